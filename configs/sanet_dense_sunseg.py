@@ -1,0 +1,6 @@
+# Upper bound: the network and schedule of scribblepolyp_sunseg, trained on full masks with BCE + Dice.
+_base_ = "sanet_partial_bce_sunseg.py"
+
+model = dict(decode_head=dict(loss_decode=dict(type="mmpolyp.BCEDiceLoss")))
+train_dataloader = dict(dataset=dict(labels="mask"))
+val_dataloader = dict(dataset=dict(labels="mask"))

@@ -1,0 +1,39 @@
+"""The command line. Commands import what they need when they run, so that `--help` answers at once."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable, Sequence
+
+from mmpolyp import __version__
+from mmpolyp.cli import scoring, training
+from mmpolyp.errors import UserError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="mmpolyp",
+        description="Segment polyps in colonoscopy frames, trained from two scribbles a frame.",
+        epilog="Start with `mmpolyp demo`. Research software, not a medical device.",
+    )
+    parser.add_argument("--version", action="version", version=f"mmpolyp {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    training.add_commands(commands)
+    scoring.add_commands(commands)
+    parsed = parser.parse_args(arguments)
+    return run_command(parsed.run, parsed)
+
+
+def run_command(command: Callable[[argparse.Namespace], None], arguments: argparse.Namespace) -> int:
+    """The exit code. A user's mistake is one message; MMPOLYP_DEBUG=1 shows its traceback."""
+    try:
+        command(arguments)
+    except (UserError, OSError) as error:
+        if os.environ.get("MMPOLYP_DEBUG"):
+            raise
+        print(f"mmpolyp: error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("mmpolyp: interrupted", file=sys.stderr)
+        return 130
+    return 0

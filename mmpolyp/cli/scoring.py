@@ -1,0 +1,108 @@
+"""The commands that use a model or its output: test, predict and score."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+from mmpolyp import load
+from mmpolyp.cli.training import add_command, add_scribble_encoding
+from mmpolyp.errors import UserError, raise_problems
+
+
+def add_commands(commands: argparse._SubParsersAction) -> None:
+    test = add_command(commands, "test", "score a model on labelled frames")
+    _add_model_options(test)
+    test.add_argument("--data", type=Path, required=True, help="a folder, a CSV manifest or SUN-SEG")
+    _add_score_options(test)
+    add_scribble_encoding(test)
+    test.set_defaults(run=_test)
+
+    predict = add_command(commands, "predict", "write masks and overlays for an image or a folder")
+    predict.add_argument(
+        "input", type=Path, metavar="INPUT", help="an image, or a folder of them at any depth"
+    )
+    _add_model_options(predict)
+    predict.add_argument(
+        "--out", type=Path, required=True, metavar="DIR", help="gets masks/, overlays/ and results.jsonl"
+    )
+    predict.add_argument(
+        "--probabilities", action="store_true", help="also write 8-bit maps to probabilities/"
+    )
+    predict.add_argument("--overwrite", action="store_true", help="replace files that are in DIR already")
+    predict.set_defaults(run=_predict)
+
+    score = add_command(commands, "score", "score any tool's masks or probability maps")
+    score.add_argument(
+        "predictions", type=Path, metavar="PREDICTIONS", help="a folder of 8-bit maps or masks"
+    )
+    score.add_argument("masks", type=Path, metavar="MASKS", help="a folder of true masks, or a data set")
+    _add_score_options(score)
+    score.set_defaults(run=_score)
+
+
+def _add_model_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", type=Path, required=True, help="a model.safetensors, or its work folder")
+    parser.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
+    parser.add_argument(
+        "--probability-correction",
+        action="store_true",
+        help="sharpen probabilities as SANet does; masks stay",
+    )
+
+
+def _add_score_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--protocol",
+        choices=("image", "pranet", "pooled", "vps"),
+        default="image",
+        help="mean over images at 0.5 (default), PraNet's mean over thresholds, summed counts, or SUN-SEG's by clip",
+    )
+    parser.add_argument(
+        "--split", default="test", help="the part of a data set that has parts (default: test)"
+    )
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def _print_scores(scores: dict[str, Any], as_json: bool) -> None:
+    from mmpolyp.evaluation.scores import format_scores
+
+    print(json.dumps(scores) if as_json else format_scores(scores))
+
+
+def _test(args: argparse.Namespace) -> None:
+    from mmpolyp.console import notify
+    from mmpolyp.data.layouts import list_frames
+    from mmpolyp.data.sets import checked_set
+
+    data = checked_set(list_frames(args.data, args.split), "auto", args.split, 0, args.scribble_encoding)
+    for notice in data.notices:
+        notify(notice)
+    predictor = load(args.model, args.device, args.probability_correction)
+
+    from mmpolyp.deploy.batch import score_model
+
+    _print_scores(score_model(predictor, data, args.protocol), args.json)
+
+
+def _predict(args: argparse.Namespace) -> None:
+    from mmpolyp.deploy.outputs import plan_jobs
+
+    if args.out.is_file():
+        raise UserError(f"{args.out} is a file. --out takes a folder.")
+    jobs = plan_jobs(args.input, args.out, args.overwrite)
+    predictor = load(args.model, args.device, args.probability_correction)
+
+    from mmpolyp.deploy.batch import predict_files
+
+    problems = predict_files(predictor, jobs, args.out, args.probabilities)
+    print(f"Wrote {len(jobs) - len(problems)} of {len(jobs)} masks to {args.out / 'masks'}")
+    raise_problems(args.input, problems)
+
+
+def _score(args: argparse.Namespace) -> None:
+    from mmpolyp.evaluation.maps import score_maps
+
+    _print_scores(score_maps(args.predictions, args.masks, args.protocol, args.split), args.json)

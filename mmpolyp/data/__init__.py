@@ -1,0 +1,1 @@
+"""Files to arrays, with no torch: layouts, labels, splits and checks."""

@@ -1,0 +1,1 @@
+"""What every task needs from mmengine: recipes, hooks, checkpoints and model files."""

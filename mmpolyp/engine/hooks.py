@@ -1,0 +1,80 @@
+"""Hooks that make a run repeatable, visible and safe to trust."""
+
+import random
+from typing import Any
+
+import numpy as np
+import torch
+from mmengine.dist import broadcast
+from mmengine.hooks import Hook
+from mmengine.runner import Runner
+
+from mmpolyp.console import notify, progress
+from mmpolyp.engine.randomness import step_rng
+from mmpolyp.errors import UserError
+from mmpolyp.registry import HOOKS
+
+
+@HOOKS.register_module()
+class StepSeedHook(Hook):
+    """Seeds the global generators at each step, so that dropout too is the same after resuming."""
+
+    priority = "HIGH"  # after RuntimeInfoHook, which publishes the step
+
+    def before_train_iter(self, runner: Runner, batch_idx: int, data_batch: Any = None) -> None:
+        seed = int(step_rng("global", per_process=True).integers(2**32))
+        random.seed(seed)
+        np.random.seed(seed)
+        torch.manual_seed(seed)
+
+
+@HOOKS.register_module()
+class ShareBuffersHook(Hook):
+    """Gives every process the first one's BatchNorm statistics, so that all score the model that is saved."""
+
+    priority = "HIGH"
+
+    def before_val(self, runner: Runner) -> None:
+        for buffer in runner.model.buffers():
+            broadcast(buffer)
+
+    after_train = before_val
+
+
+@HOOKS.register_module()
+class FiniteLossHook(Hook):
+    """Stops a run that has diverged, before it replaces a good checkpoint."""
+
+    def after_train_iter(
+        self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None
+    ) -> None:
+        if not np.isfinite(runner.message_hub.get_scalar("train/loss").current()):
+            raise UserError(
+                f"The loss is not finite at step {runner.iter + 1}. Earlier checkpoints are kept. "
+                "Try a lower optim_wrapper.optimizer.lr."
+            )
+
+
+@HOOKS.register_module()
+class ProgressHook(Hook):
+    """Shows the steps done, the time left and each validation score on stderr."""
+
+    priority = "BELOW_NORMAL"
+    _LOSS_WINDOW = 50
+
+    def before_train(self, runner: Runner) -> None:
+        self.bar = progress("Training", runner.max_iters, done=runner.iter)
+
+    def after_train_iter(
+        self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None
+    ) -> None:
+        loss = runner.message_hub.get_scalar("train/loss").mean(self._LOSS_WINDOW)
+        self.bar.set_postfix_str(f"loss {loss:.3f}", refresh=False)
+        self.bar.update()
+
+    def after_val_epoch(self, runner: Runner, metrics: dict[str, float] | None = None) -> None:
+        if headline := next(iter((metrics or {}).items()), None):
+            notify(f"Validation at step {runner.iter}: {headline[0]} {headline[1]:.4f}")
+
+    def after_train(self, runner: Runner) -> None:
+        self.bar.close()

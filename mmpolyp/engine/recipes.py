@@ -1,0 +1,44 @@
+"""Recipes: config files, shipped or the user's own."""
+
+import argparse
+import difflib
+from collections.abc import Sequence
+from pathlib import Path
+
+from mmengine.config import Config, DictAction
+
+from mmpolyp.errors import UserError
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# An installed package holds the recipes; a checkout has them beside the package.
+RECIPE_FOLDER = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+
+
+def recipe_names() -> list[str]:
+    return sorted(path.stem for path in RECIPE_FOLDER.glob("*.py"))
+
+
+def load_recipe(recipe: str | Path, options: Sequence[str] = ()) -> Config:
+    """A config file, or a shipped recipe by name, with `KEY=VALUE` options applied."""
+    path = Path(recipe) if Path(recipe).is_file() else _shipped(str(recipe))
+    if malformed := [option for option in options if "=" not in option]:
+        raise UserError(f"--cfg-options takes KEY=VALUE, not {malformed[0]!r}.")
+    try:
+        cfg = Config.fromfile(path)
+        parsed = argparse.Namespace()
+        DictAction([], "options")(None, parsed, options)
+        cfg.merge_from_dict(parsed.options)
+    except Exception as error:  # a config is the user's Python, and can raise anything
+        raise UserError(f"The recipe {recipe} cannot be loaded: {type(error).__name__}: {error}") from error
+    if "model" not in cfg:
+        raise UserError(f"{recipe} is no recipe: it defines no `model`.")
+    return cfg
+
+
+def _shipped(name: str) -> Path:
+    names = recipe_names()
+    if name.removesuffix(".py") in names:
+        return RECIPE_FOLDER / f"{name.removesuffix('.py')}.py"
+    near = difflib.get_close_matches(Path(name).stem, names, n=1)
+    hint = f" Did you mean {near[0]}?" if near else ""
+    raise UserError(f"{name} is neither a config file nor a recipe.{hint} The recipes: {', '.join(names)}.")

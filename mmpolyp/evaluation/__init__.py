@@ -1,0 +1,1 @@
+"""Counts first, then scores and intervals from the counts. No torch."""

@@ -1,0 +1,1 @@
+"""Pure torch functions: losses, affinity and batched augmentation."""

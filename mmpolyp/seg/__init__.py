@@ -1,0 +1,44 @@
+"""MMSegmentation components. Importing this package registers them."""
+
+import warnings
+
+with warnings.catch_warnings():
+    # mmcv reports a compiled operator that nothing here uses.
+    warnings.filterwarnings("ignore", "Fail to import ``MultiScaleDeformableAttention``")
+    from mmpolyp.seg.affinity_hook import AffinityPropagationHook
+    from mmpolyp.seg.alignments import AffinityAlignment, ForwardPass, LocalGlobalAlignment, ScaleAlignment
+    from mmpolyp.seg.augments import ColourExchange, FlipAndTurn, MultiScale, RotateAndZoom
+    from mmpolyp.seg.backbone import TimmBackbone
+    from mmpolyp.seg.datasets import PolypDataset, SunSegDataset
+    from mmpolyp.seg.head import SANetHead
+    from mmpolyp.seg.losses import BCEDiceLoss, PartialBCELoss
+    from mmpolyp.seg.metric import PolypMetric
+    from mmpolyp.seg.preprocessor import PolypDataPreProcessor
+    from mmpolyp.seg.segmentor import ConsistencySegmentor
+    from mmpolyp.seg.transforms import Cached, LoadFrame, LoadLabels, PackFrame, ResizeFrame
+
+__all__ = [
+    "AffinityAlignment",
+    "AffinityPropagationHook",
+    "BCEDiceLoss",
+    "Cached",
+    "ColourExchange",
+    "ConsistencySegmentor",
+    "FlipAndTurn",
+    "ForwardPass",
+    "LoadFrame",
+    "LoadLabels",
+    "LocalGlobalAlignment",
+    "MultiScale",
+    "PackFrame",
+    "PartialBCELoss",
+    "PolypDataPreProcessor",
+    "PolypDataset",
+    "PolypMetric",
+    "ResizeFrame",
+    "RotateAndZoom",
+    "SANetHead",
+    "ScaleAlignment",
+    "SunSegDataset",
+    "TimmBackbone",
+]

@@ -1,0 +1,87 @@
+"""Augmentation of whole batches, on the training device.
+
+Each maps RGB from 0 to 1 (batch, 3, height, width), labels (batch, height, width) and a generator to new
+images and labels.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mmpolyp.engine.randomness import step_rng
+from mmpolyp.ops.colour import exchange_colour
+from mmpolyp.ops.logits import resize
+from mmpolyp.ops.warp import warp
+from mmpolyp.registry import MODELS
+
+Batch = tuple[Tensor, Tensor]
+
+
+@MODELS.register_module()
+@dataclass
+class ColourExchange:
+    """With probability `prob`, a frame takes the LAB mean and deviation of another frame of its batch."""
+
+    prob: float = 1.0
+
+    def __call__(self, images: Tensor, labels: Tensor, rng: np.random.Generator) -> Batch:
+        own = np.arange(len(images))
+        donors = np.where(rng.random(len(images)) < self.prob, np.roll(own, 1), own)  # batches are shuffled
+        return exchange_colour(images, torch.as_tensor(donors, device=images.device)), labels
+
+
+@MODELS.register_module()
+@dataclass
+class FlipAndTurn:
+    """Each flip, and a turn by a random number of quarters, with probability `prob`. Oblong frames turn by halves."""
+
+    prob: float = 0.5
+
+    def __call__(self, images: Tensor, labels: Tensor, rng: np.random.Generator) -> Batch:
+        is_square = images.shape[-1] == images.shape[-2]
+        moved = []
+        for pair in zip(images, labels, strict=True):
+            axes = [axis for axis in (-2, -1) if rng.random() < self.prob]
+            quarters = int(rng.choice(range(0, 4, 1 if is_square else 2))) if rng.random() < self.prob else 0
+            moved.append([maps.flip(axes).rot90(quarters, (-2, -1)) for maps in pair])
+        return torch.stack([image for image, _ in moved]), torch.stack([label for _, label in moved])
+
+
+@MODELS.register_module()
+@dataclass
+class MultiScale:
+    """Resizes the batch to one of the heights `sizes`, the same in every process.
+
+    Labels keep their size and so lose no stroke: mmseg's heads resize their logits to the labels.
+    """
+
+    sizes: Sequence[int] = (256, 288, 320, 352)
+    probs: Sequence[float] | None = None
+
+    def __call__(self, images: Tensor, labels: Tensor, rng: np.random.Generator) -> Batch:
+        height, width = images.shape[2:]
+        size = int(step_rng("multi-scale").choice(self.sizes, p=self.probs))
+        return resize(images, (size, round(size * width / height)), align_corners=False), labels
+
+
+@MODELS.register_module()
+@dataclass
+class RotateAndZoom:
+    """Rotates by up to `degrees`, zooms in or out by up to `zoom` times, and shifts by up to `shift` of the side.
+
+    This is not among SANet's augmentations. What comes into view is unlabelled.
+    """
+
+    degrees: float = 180.0
+    zoom: float = 1.35
+    shift: float = 0.075
+
+    def __call__(self, images: Tensor, labels: Tensor, rng: np.random.Generator) -> Batch:
+        angle, log_zoom, x, y = rng.uniform(-1, 1, (4, len(images)))
+        angle, scale = np.radians(self.degrees * angle), self.zoom**log_zoom
+        cos, sin, aspect = scale * np.cos(angle), scale * np.sin(angle), images.shape[2] / images.shape[3]
+        rows = [cos, -sin * aspect, 2 * self.shift * x, sin / aspect, cos, 2 * self.shift * y]
+        return warp(images, labels, torch.as_tensor(np.stack(rows, axis=1)).view(-1, 2, 3).to(images))

@@ -1,0 +1,83 @@
+"""A timm network as a backbone, with weights that are checked."""
+
+import difflib
+from collections.abc import Sequence
+from typing import Any
+
+import timm
+import torch
+from mmengine.model import BaseModule
+from torch import Tensor, nn
+
+from mmpolyp.engine.checkpoints import read_checkpoint
+from mmpolyp.engine.weights import check_fit, weights_of
+from mmpolyp.errors import UserError
+from mmpolyp.registry import MODELS
+
+
+@MODELS.register_module()
+class TimmBackbone(BaseModule):
+    """Feature maps of any timm model that has `forward_intermediates`.
+
+    Weights load in `init_weights`, so building the model needs no network.
+
+    Args:
+        model_name: A timm name. "res2net50d.in1k" is the paper's Res2Net-50 v1b 26w4s.
+        out_indices: The levels to return, shallow to deep. The default is a CNN's strides 4 to 32.
+        pretrained: True for the hub's weights, the path or URL of a weight file, or False for none.
+        **timm_arguments: Passed to `timm.create_model`.
+    """
+
+    def __init__(
+        self,
+        model_name: str,
+        out_indices: Sequence[int] = (-4, -3, -2, -1),
+        pretrained: bool | str = True,
+        init_cfg: dict[str, Any] | None = None,
+        **timm_arguments: Any,
+    ) -> None:
+        super().__init__()
+        if not timm.is_model(model_name):
+            near = difflib.get_close_matches(model_name, timm.list_models())
+            raise UserError(f"timm has no model {model_name!r}. Near names: {', '.join(near) or 'none'}.")
+        self.model_name = model_name
+        self.pretrained = init_cfg["checkpoint"] if init_cfg else pretrained
+        self.timm_arguments = timm_arguments
+        self.model = self._create(pretrained=False)
+        if not hasattr(self.model, "forward_intermediates"):
+            raise UserError(
+                f"timm's {model_name} gives no intermediate features. Use mmseg's TIMMBackbone for it."
+            )
+        # Layers that no output needs would get no gradient, which DistributedDataParallel refuses.
+        self.out_indices = self.model.prune_intermediate_layers(list(out_indices), prune_norm=True)
+        self.model.to(memory_format=torch.channels_last)
+
+    def _create(self, pretrained: bool) -> Any:
+        return timm.create_model(self.model_name, pretrained=pretrained, num_classes=0, **self.timm_arguments)
+
+    def init_weights(self) -> None:
+        if self.pretrained and not self._is_init:
+            whole = self._from_hub() if self.pretrained is True else self._from_file(str(self.pretrained))
+            self.model.load_state_dict(whole.state_dict(), strict=False)  # ours is a pruned copy of it
+        self._is_init = True
+
+    def _from_hub(self) -> nn.Module:
+        try:
+            return self._create(pretrained=True)
+        except Exception as error:  # the hub's client raises many types
+            raise UserError(
+                f"The weights of {self.model_name} could not be downloaded ({type(error).__name__}). Fetch "
+                f"model.safetensors from https://huggingface.co/timm/{self.model_name} on another machine, and "
+                "add --cfg-options model.backbone.pretrained=PATH/TO/model.safetensors"
+            ) from error
+
+    def _from_file(self, source: str) -> nn.Module:
+        whole = self._create(pretrained=False)
+        weights = weights_of(read_checkpoint(source), prefix="backbone.model.")
+        check_fit(whole, weights, source, f"the backbone {self.model_name}", exact=True)
+        whole.load_state_dict(weights, strict=False)  # the file may hold a classifier too
+        return whole
+
+    def forward(self, images: Tensor) -> list[Tensor]:
+        images = images.contiguous(memory_format=torch.channels_last)
+        return self.model.forward_intermediates(images, indices=self.out_indices, intermediates_only=True)

@@ -1,0 +1,50 @@
+"""The stock preprocessor, with batch augmentations that it does not build by itself."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from mmengine.structures import PixelData
+from mmseg.models import SegDataPreProcessor
+from mmseg.registry import MODELS as MMSEG_MODELS
+from mmseg.structures import SegDataSample
+from torch import Tensor
+
+from mmpolyp.engine.randomness import step_rng
+from mmpolyp.registry import MODELS
+
+
+@MODELS.register_module()
+class PolypDataPreProcessor(SegDataPreProcessor):
+    """Takes `SegDataPreProcessor`'s arguments, with ImageNet's statistics and BGR input as defaults.
+
+    Args:
+        batch_augments: Configs of the augmentations that training batches pass, in order.
+    """
+
+    def __init__(self, batch_augments: Sequence[dict[str, Any]] | None = None, **kwargs: Any) -> None:
+        defaults = {
+            "mean": (123.675, 116.28, 103.53),
+            "std": (58.395, 57.12, 57.375),
+            "bgr_to_rgb": True,
+            "size_divisor": None if kwargs.get("size") else 1,
+        }
+        super().__init__(**{**defaults, **kwargs})
+        self.augments = [MMSEG_MODELS.build(dict(augment)) for augment in batch_augments or ()]
+
+    def forward(self, data: dict[str, Any], training: bool = False) -> dict[str, Any]:
+        batch = super().forward(data, training)
+        if training and self.augments:
+            with torch.autocast(batch["inputs"].device.type, enabled=False):
+                batch["inputs"] = self._augment(batch["inputs"], batch["data_samples"])
+        return batch
+
+    def _augment(self, inputs: Tensor, samples: list[SegDataSample]) -> Tensor:
+        images = ((inputs * self.std + self.mean) / 255).clamp(0, 1)
+        labels = torch.cat([sample.gt_sem_seg.data for sample in samples])
+        rng = step_rng("augment", per_process=True)
+        for augment in self.augments:
+            images, labels = augment(images, labels, rng)
+        for sample, label in zip(samples, labels, strict=True):
+            sample.gt_sem_seg = PixelData(data=label[None])
+        return (images * 255 - self.mean) / self.std

@@ -1,0 +1,1 @@
+"""Whole jobs on the stock runner: training, self-training, testing and the demo."""

@@ -1,0 +1,62 @@
+"""The whole path on simulated frames, with no download."""
+
+import itertools
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from mmpolyp.console import notify
+from mmpolyp.data.images import read_image, write_image
+from mmpolyp.data.labels import BACKGROUND, POLYP
+from mmpolyp.data.layouts import list_frames
+from mmpolyp.data.phantoms import write_phantoms
+from mmpolyp.data.sets import LabelledSet, checked_set, labels_of
+from mmpolyp.deploy.batch import predict_files, score_model
+from mmpolyp.deploy.outputs import plan_jobs
+from mmpolyp.deploy.overlay import draw_overlay
+from mmpolyp.deploy.predictor import Predictor
+from mmpolyp.engine.recipes import load_recipe
+from mmpolyp.errors import UserError
+from mmpolyp.evaluation.scores import Scores
+from mmpolyp.workflows.sources import use_data
+from mmpolyp.workflows.train import train
+
+_TRAIN_FRAMES, _TEST_FRAMES, _SHEET_COLUMNS = 200, 24, 6
+
+
+def run_demo(out: Path | None = None, options: Sequence[str] = ()) -> tuple[Path, Scores]:
+    """The folder that holds the results, and the scores on frames that training never saw."""
+    cfg = load_recipe("demo", options)
+    out = out or _unused_folder()
+    if out.exists() and (out.is_file() or any(out.iterdir())):
+        raise UserError(f"{out} is not an empty folder. Choose another --out.")
+    notify(f"Drawing simulated frames in {out / 'data'}")
+    write_phantoms(out / "data/train", _TRAIN_FRAMES, seed=0, labels=("scribbles",))
+    write_phantoms(out / "data/test", _TEST_FRAMES, seed=1, labels=("masks",))
+
+    use_data(cfg, out / "data/train")
+    predictor = Predictor(train(cfg, out / "run").path)
+    predict_files(predictor, plan_jobs(out / "data/test/images", out, overwrite=False), out)
+    train_set, test_set = (checked_set(list_frames(out / "data" / part)) for part in ("train", "test"))
+    write_image(out / "overview.png", _overview(predictor, train_set, test_set))
+    return out, score_model(predictor, test_set)
+
+
+def _unused_folder() -> Path:
+    numbered = (Path(f"mmpolyp-demo-{number}") for number in itertools.count(2))
+    return next(path for path in itertools.chain([Path("mmpolyp-demo")], numbered) if not path.exists())
+
+
+def _overview(predictor: Predictor, train_set: LabelledSet, test_set: LabelledSet) -> np.ndarray:
+    """Training frames with their strokes, above test frames with the model's outlines."""
+    scribbled = []
+    for frame in train_set.frames[:_SHEET_COLUMNS]:
+        rgb = read_image(frame.image)
+        strokes = labels_of(frame, train_set.kind, train_set.encoding, rgb.shape[:2])
+        rgb[strokes == POLYP], rgb[strokes == BACKGROUND] = (255, 240, 0), (0, 120, 255)
+        scribbled.append(rgb)
+    unseen = [read_image(frame.image) for frame in test_set.frames[:_SHEET_COLUMNS]]
+    return np.vstack(
+        [np.hstack(scribbled), np.hstack([draw_overlay(rgb, predictor(rgb).mask) for rgb in unseen])]
+    )

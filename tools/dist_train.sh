@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Train in several processes: one a GPU, or over gloo on a machine with none.
+# For several machines, set NNODES, NODE_RANK and MASTER_ADDR on each.
+set -euo pipefail
+
+if [ $# -lt 2 ]; then
+    echo "usage: $0 CONFIG PROCESSES [options of train.py]" >&2
+    exit 2
+fi
+
+exec "${PYTHON:-python}" -m torch.distributed.run \
+    --nnodes="${NNODES:-1}" --node-rank="${NODE_RANK:-0}" --nproc-per-node="$2" \
+    --master-addr="${MASTER_ADDR:-127.0.0.1}" --master-port="${PORT:-29500}" \
+    "$(dirname "$0")/train.py" "$1" --launcher pytorch "${@:3}"
