@@ -20,6 +20,4 @@ _base_.test_pipeline[1].size = 160
 
 train_dataloader = dict(batch_size=8, num_workers=0)
 train_cfg = dict(max_iters=2400, val_interval=600)
-optim_wrapper = dict(
-    optimizer=dict(lr=2e-3), paramwise_cfg=dict(custom_keys=dict(backbone=dict(lr_mult=0.25)))
-)
+optim_wrapper = dict(optimizer=dict(lr=2e-3), paramwise_cfg=dict(custom_keys=dict(backbone=dict(lr_mult=0.25))))

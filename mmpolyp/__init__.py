@@ -12,9 +12,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 
-def load(
-    model: str | PathLike[str], device: str | None = None, probability_correction: bool = False
-) -> Predictor:
+def load(model: str | PathLike[str], device: str | None = None, probability_correction: bool = False) -> Predictor:
     """Open a `model.safetensors`, or the work folder that holds one. Call the result on an image."""
     from mmpolyp.deploy.predictor import Predictor
 

@@ -1,8 +1,11 @@
 """Notices and progress. Both go to stderr, so that stdout holds results alone."""
 
+import io
 import os
 import sys
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
 from tqdm import tqdm
@@ -17,6 +20,14 @@ def is_first_process() -> bool:
 def notify(message: str) -> None:
     if is_first_process():
         tqdm.write(message, file=sys.stderr)
+
+
+@contextmanager
+def quiet_imports() -> Iterator[None]:
+    """On import, the host packages report optional parts that nothing here uses, partly on stdout."""
+    with redirect_stdout(io.StringIO()), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Fail to import ``MultiScaleDeformableAttention``")
+        yield
 
 
 def progress(label: str, total: int, items: Iterable[Any] | None = None, done: int = 0) -> tqdm:

@@ -20,6 +20,5 @@ def write_whole(path: Path, content: bytes) -> None:
 def check_format_version(path: Path, found: int, newest_known: int) -> None:
     if found > newest_known:
         raise UserError(
-            f"{path} has format version {found}, and this release reads up to {newest_known}. "
-            "Upgrade mmpolyp."
+            f"{path} has format version {found}, and this release reads up to {newest_known}. Upgrade mmpolyp."
         )

@@ -23,8 +23,6 @@ def main(args: argparse.Namespace) -> None:
 if __name__ == "__main__":
     parser = tool_parser(__doc__)
     parser.add_argument("checkpoint", help="a .pth checkpoint or a model.safetensors")
-    parser.add_argument(
-        "--data", type=Path, help="a folder, a CSV manifest or SUN-SEG, in place of the config's"
-    )
+    parser.add_argument("--data", type=Path, help="a folder, a CSV manifest or SUN-SEG, in place of the config's")
     add_cfg_options(parser)
     sys.exit(run_command(main, parser.parse_args()))

@@ -21,23 +21,17 @@ def add_commands(commands: argparse._SubParsersAction) -> None:
     test.set_defaults(run=_test)
 
     predict = add_command(commands, "predict", "write masks and overlays for an image or a folder")
-    predict.add_argument(
-        "input", type=Path, metavar="INPUT", help="an image, or a folder of them at any depth"
-    )
+    predict.add_argument("input", type=Path, metavar="INPUT", help="an image, or a folder of them at any depth")
     _add_model_options(predict)
     predict.add_argument(
         "--out", type=Path, required=True, metavar="DIR", help="gets masks/, overlays/ and results.jsonl"
     )
-    predict.add_argument(
-        "--probabilities", action="store_true", help="also write 8-bit maps to probabilities/"
-    )
+    predict.add_argument("--probabilities", action="store_true", help="also write 8-bit maps to probabilities/")
     predict.add_argument("--overwrite", action="store_true", help="replace files that are in DIR already")
     predict.set_defaults(run=_predict)
 
     score = add_command(commands, "score", "score any tool's masks or probability maps")
-    score.add_argument(
-        "predictions", type=Path, metavar="PREDICTIONS", help="a folder of 8-bit maps or masks"
-    )
+    score.add_argument("predictions", type=Path, metavar="PREDICTIONS", help="a folder of 8-bit maps or masks")
     score.add_argument("masks", type=Path, metavar="MASKS", help="a folder of true masks, or a data set")
     _add_score_options(score)
     score.set_defaults(run=_score)
@@ -60,9 +54,7 @@ def _add_score_options(parser: argparse.ArgumentParser) -> None:
         default="image",
         help="mean over images at 0.5 (default), PraNet's mean over thresholds, summed counts, or SUN-SEG's by clip",
     )
-    parser.add_argument(
-        "--split", default="test", help="the part of a data set that has parts (default: test)"
-    )
+    parser.add_argument("--split", default="test", help="the part of a data set that has parts (default: test)")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 

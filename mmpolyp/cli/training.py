@@ -29,9 +29,7 @@ def add_commands(commands: argparse._SubParsersAction) -> None:
     ):
         parser = add_command(commands, name, summary)
         parser.add_argument("recipe", metavar="RECIPE", help=_RECIPE_HELP)
-        parser.add_argument(
-            "--work-dir", type=Path, required=True, metavar="DIR", help="where the run is kept"
-        )
+        parser.add_argument("--work-dir", type=Path, required=True, metavar="DIR", help="where the run is kept")
         add_training_options(parser)
         parser.add_argument("--verbose", action="store_true", help="show mmengine's whole log")
         parser.set_defaults(run=run)
@@ -71,9 +69,7 @@ def add_training_options(parser: argparse.ArgumentParser) -> None:
         "--data", type=Path, help="a folder with images/ and scribbles/ or masks/, a CSV manifest, or SUN-SEG"
     )
     validation = parser.add_mutually_exclusive_group()
-    validation.add_argument(
-        "--val", type=Path, metavar="DATA", help="validation frames, with masks or scribbles"
-    )
+    validation.add_argument("--val", type=Path, metavar="DATA", help="validation frames, with masks or scribbles")
     validation.add_argument(
         "--holdout",
         type=float,
@@ -81,9 +77,7 @@ def add_training_options(parser: argparse.ArgumentParser) -> None:
         help="the share of patients that validate when the data has no val split (default: 0.1)",
     )
     add_scribble_encoding(parser)
-    parser.add_argument(
-        "--resume", action="store_true", help="go on from the last checkpoint in the work folder"
-    )
+    parser.add_argument("--resume", action="store_true", help="go on from the last checkpoint in the work folder")
     add_cfg_options(parser)
 
 
@@ -101,11 +95,8 @@ def print_metrics(metrics: dict[str, float]) -> None:
 
     for key, value in metrics.items():
         if is_first_process() and not key.endswith(("_low", "_high")):
-            has_interval = f"{key}_low" in metrics
-            interval = (
-                f"  [{metrics[f'{key}_low']:.4f}, {metrics[f'{key}_high']:.4f}]" if has_interval else ""
-            )
-            print(f"{key:<24} {value:.4f}{interval}")
+            low, high = metrics.get(f"{key}_low"), metrics.get(f"{key}_high")
+            print(f"{key:<24} {value:.4f}" + ("" if low is None else f"  [{low:.4f}, {high:.4f}]"))
 
 
 def print_trained(model: TrainedModel) -> None:

@@ -41,9 +41,7 @@ def inspect_files(paths: Sequence[Path], content: str) -> dict[Path, FileFacts]:
         if not path.is_file():
             return FileFacts(f"{path}: no such file.")
         status = path.stat()
-        return _inspect(
-            path, content, (status.st_ino, status.st_ctime_ns, status.st_mtime_ns, status.st_size)
-        )
+        return _inspect(path, content, (status.st_ino, status.st_ctime_ns, status.st_mtime_ns, status.st_size))
 
     return dict(zip(paths, map_files(f"Checking {content}s", inspect, paths), strict=True))
 
@@ -56,9 +54,7 @@ def _inspect(path: Path, content: str, version: tuple[int, ...]) -> FileFacts:
         values = read_mask(path) if content == "mask" else read_scribble_values(path)
     except UserError as error:
         return FileFacts(str(error))
-    return FileFacts(
-        size=(values.shape[1], values.shape[0]), value_counts=count_values(values).astype(np.uint32)
-    )
+    return FileFacts(size=(values.shape[1], values.shape[0]), value_counts=count_values(values).astype(np.uint32))
 
 
 def frame_problems(
@@ -83,10 +79,6 @@ def frame_problems(
             check_scribble_values(path, label.value_counts, encoding)
         except UserError as error:
             problems.append(str(error))
-    if (
-        frame.polyp_free
-        and (encoding or kind == "mask")
-        and label.holds(encoding["polyp"] if encoding else POLYP)
-    ):
+    if frame.polyp_free and (encoding or kind == "mask") and label.holds(encoding["polyp"] if encoding else POLYP):
         problems.append(f"{path}: marks a polyp, but its frame is listed as polyp-free. Correct one of them.")
     return problems

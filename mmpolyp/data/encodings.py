@@ -23,9 +23,7 @@ def parse_encoding(given: str | Encoding) -> Encoding:
         pairs = [item.replace(" ", "").partition("=")[::2] for item in given.split(",")]
     else:
         pairs = [(role, str(value)) for role, value in given.items()]
-    encoding = {
-        role.replace("unlabeled", "unlabelled"): int(text) for role, text in pairs if text.isdecimal()
-    }
+    encoding = {role.replace("unlabeled", "unlabelled"): int(text) for role, text in pairs if text.isdecimal()}
     values = set(encoding.values())
     if len(pairs) != 3 or encoding.keys() != LABEL_OF_ROLE.keys() or len(values) != 3 or max(values) > 255:
         raise UserError(
@@ -40,9 +38,7 @@ def infer_encoding(value_counts: Sequence[np.ndarray]) -> Encoding:
 
     The files that fit an encoding vote for it, so that a few odd files are named and do not sink the set.
     """
-    files = Counter(
-        (frozenset(np.flatnonzero(counts).tolist()), int(counts.argmax())) for counts in value_counts
-    )
+    files = Counter((frozenset(np.flatnonzero(counts).tolist()), int(counts.argmax())) for counts in value_counts)
 
     def votes(encoding: Encoding) -> int:
         fitting = [key for key in files if key[0] <= set(encoding.values())]

@@ -36,7 +36,5 @@ def list_folder(root: Path) -> Listing:
         return files
 
     masks, scribbles = index_labels("mask"), index_labels("scribble")
-    listing.frames = [
-        Frame(name, path, masks.get(name), scribbles.get(name)) for name, path in images.items()
-    ]
+    listing.frames = [Frame(name, path, masks.get(name), scribbles.get(name)) for name, path in images.items()]
     return listing

@@ -108,9 +108,7 @@ def _used_colours(image: Image.Image) -> np.ndarray:
 
 
 def _is_grey(colours: np.ndarray) -> bool:
-    return np.array_equal(colours[..., 0], colours[..., 1]) and np.array_equal(
-        colours[..., 0], colours[..., 2]
-    )
+    return np.array_equal(colours[..., 0], colours[..., 1]) and np.array_equal(colours[..., 0], colours[..., 2])
 
 
 def count_values(values: np.ndarray) -> np.ndarray:

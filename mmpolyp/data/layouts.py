@@ -10,9 +10,7 @@ from mmpolyp.errors import UserError
 
 
 def is_data_set(source: Path) -> bool:
-    return source.is_file() or (
-        source.is_dir() and (is_sunseg(source) or bool(find_subfolder(source, "image")))
-    )
+    return source.is_file() or (source.is_dir() and (is_sunseg(source) or bool(find_subfolder(source, "image"))))
 
 
 def list_frames(source: Path, split: str | None = None) -> Listing:

@@ -45,9 +45,7 @@ def _without_missing(row: dict[str, str]) -> dict[str, str]:
 
 
 def _frame(folder: Path, row: dict[str, str]) -> Frame:
-    files = {
-        column: _locate(folder, row[column]) for column in ("image", "mask", "scribble") if column in row
-    }
+    files = {column: _locate(folder, row[column]) for column in ("image", "mask", "scribble") if column in row}
     split = row.get("split", "").lower()
     return Frame(
         name="",
@@ -77,10 +75,7 @@ def _named(frames: list[Frame]) -> list[Frame]:
     """Name frames from the deepest folder that holds them all, as `predict` on that folder does."""
     paths = [Path(os.path.normpath(frame.image.absolute())) for frame in frames]
     root = os.path.commonpath([path.parent for path in paths]) if paths else ""
-    return [
-        replace(frame, name=frame_name(path.relative_to(root)))
-        for frame, path in zip(frames, paths, strict=True)
-    ]
+    return [replace(frame, name=frame_name(path.relative_to(root))) for frame, path in zip(frames, paths, strict=True)]
 
 
 def _name_collisions(frames: list[Frame]) -> list[str]:

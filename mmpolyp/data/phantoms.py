@@ -37,9 +37,7 @@ def draw_phantom(rng: np.random.Generator, size: int) -> tuple[np.ndarray, np.nd
 
     offset = (x - rng.uniform(0.28, 0.72)) + 1j * (y - rng.uniform(0.28, 0.72))
     angle = np.angle(offset) + rng.uniform(0, 2 * np.pi)
-    outline = rng.uniform(0.12, 0.24) * (
-        1 + rng.uniform(0, 0.2) * np.cos(2 * angle) + 0.05 * np.sin(3 * angle)
-    )
+    outline = rng.uniform(0.12, 0.24) * (1 + rng.uniform(0, 0.2) * np.cos(2 * angle) + 0.05 * np.sin(3 * angle))
     radius = np.abs(offset) / outline
     image *= 1 - 0.3 * np.exp(-(((radius - 1) / 0.12) ** 2))[..., None]
     dome = 0.8 + 0.25 * np.sqrt(np.clip(1 - radius**2, 0, 1)) + 0.05 * noise(size // 4)

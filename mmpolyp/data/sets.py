@@ -42,9 +42,7 @@ def checked_set(
     training prefer scribbles, so that a scribble run reads no mask of its training set.
     """
     if not listing.frames:
-        raise_problems(
-            listing.source, listing.problems or ["It holds no JPEG, PNG, BMP, TIFF or WebP frame."]
-        )
+        raise_problems(listing.source, listing.problems or ["It holds no JPEG, PNG, BMP, TIFF or WebP frame."])
     frames = select_split(listing, split, holdout)
     kind = _label_kind(labels, frames, "scribble" if holds_out(listing, split, holdout) else "mask")
     problems = listing.problems + listing.label_problems.get(kind, [])
@@ -61,7 +59,7 @@ def checked_set(
             problems.append(str(error))
     for frame in frames:
         path = frame.label_file(kind)
-        problems += frame_problems(frame, kind, result.encoding, images[frame.image], path and files[path])
+        problems += frame_problems(frame, kind, result.encoding, images[frame.image], files[path] if path else None)
     raise_problems(listing.source, problems)
 
     stored = result.encoding or {"polyp": POLYP, "background": BACKGROUND}

@@ -51,9 +51,7 @@ def list_sunseg(root: Path, official: bool = False, frame_lists: Path | None = N
         if (root / folder).is_dir():
             _add_folder(listing, list_folder(root / folder), split)
         elif not official:
-            listing.notices.append(
-                f"{root / folder} is missing, so this is only a part of the paper's split."
-            )
+            listing.notices.append(f"{root / folder} is missing, so this is only a part of the paper's split.")
     if official:
         return listing
     if frame_lists or (root / _LIST_FILES["train"]).exists():

@@ -18,9 +18,7 @@ from mmpolyp.evaluation.counts import count_frame, to_levels
 from mmpolyp.evaluation.scores import Scores, compute_scores
 
 
-def predict_files(
-    predictor: Predictor, jobs: Sequence[Job], out: Path, probabilities: bool = False
-) -> list[str]:
+def predict_files(predictor: Predictor, jobs: Sequence[Job], out: Path, probabilities: bool = False) -> list[str]:
     """Write each job's files. An unreadable image does not stop the others: its problem is returned."""
     forget_results(out, jobs)
     problems = []
@@ -47,9 +45,7 @@ def _measure(result: Segmentation) -> dict[str, Any]:
             "box": [x, y, w, h],
             "pixels": pixels,
             "probability": round(
-                float(
-                    result.probability[y : y + h, x : x + w][regions[y : y + h, x : x + w] == number].mean()
-                ),
+                float(result.probability[y : y + h, x : x + w][regions[y : y + h, x : x + w] == number].mean()),
                 4,
             ),
         }

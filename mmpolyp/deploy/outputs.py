@@ -59,9 +59,7 @@ def forget_results(out: Path, jobs: Iterable[Job]) -> None:
         (out / job.output("probabilities")).unlink(missing_ok=True)
     if path.is_file():
         try:
-            kept = [
-                line for line in path.read_bytes().splitlines(True) if json.loads(line)["mask"] not in masks
-            ]
+            kept = [line for line in path.read_bytes().splitlines(True) if json.loads(line)["mask"] not in masks]
         except (ValueError, KeyError, TypeError):
             raise UserError(f"{path} was not written by mmpolyp predict. Choose another --out.") from None
         write_whole(path, b"".join(kept))

@@ -83,7 +83,5 @@ def _as_rgb(image: str | PathLike[str] | Image.Image | np.ndarray) -> np.ndarray
         return to_rgb(ImageOps.exif_transpose(image))
     array = np.asarray(image)
     if array.dtype != np.uint8 or array.ndim != 3 or array.shape[2] != 3 or not array.size:
-        raise UserError(
-            f"An array must be uint8 RGB of shape (height, width, 3), not {array.dtype} {array.shape}."
-        )
+        raise UserError(f"An array must be uint8 RGB of shape (height, width, 3), not {array.dtype} {array.shape}.")
     return array

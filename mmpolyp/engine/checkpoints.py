@@ -48,9 +48,7 @@ def read_checkpoint(source: str | Path) -> dict[str, Any]:
     except FileNotFoundError:
         raise UserError(f"{source} does not exist.") from None
     except Exception as error:  # damaged archives and failed downloads raise many types
-        advice = (
-            " Download it on another machine and give the file's path instead." if "://" in source else ""
-        )
+        advice = " Download it on another machine and give the file's path instead." if "://" in source else ""
         raise UserError(f"{source} cannot be loaded ({error}).{advice}") from None
     if not isinstance(checkpoint, dict):
         raise UserError(f"{source} holds no weights.")

@@ -45,9 +45,7 @@ class ShareBuffersHook(Hook):
 class FiniteLossHook(Hook):
     """Stops a run that has diverged, before it replaces a good checkpoint."""
 
-    def after_train_iter(
-        self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None
-    ) -> None:
+    def after_train_iter(self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None) -> None:
         if not np.isfinite(runner.message_hub.get_scalar("train/loss").current()):
             raise UserError(
                 f"The loss is not finite at step {runner.iter + 1}. Earlier checkpoints are kept. "
@@ -65,9 +63,7 @@ class ProgressHook(Hook):
     def before_train(self, runner: Runner) -> None:
         self.bar = progress("Training", runner.max_iters, done=runner.iter)
 
-    def after_train_iter(
-        self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None
-    ) -> None:
+    def after_train_iter(self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None) -> None:
         loss = runner.message_hub.get_scalar("train/loss").mean(self._LOSS_WINDOW)
         self.bar.set_postfix_str(f"loss {loss:.3f}", refresh=False)
         self.bar.update()

@@ -62,9 +62,7 @@ def build_runner(
     # Loggers and message hubs are kept by name, so each run needs its own. Given no file name, the
     # runner saves the config under its time stamp, and not over a recipe in the work folder.
     own = {"work_dir": str(work_dir), "experiment_name": f"run{uuid.uuid4().hex[:6]}"}
-    cfg = Config(
-        {**cfg.to_dict(), **own, "load_from": checkpoint and restricted(checkpoint), "resume": resume}
-    )
+    cfg = Config({**cfg.to_dict(), **own, "load_from": checkpoint and restricted(checkpoint), "resume": resume})
     if checkpoint:
         cfg.model = without_weight_sources(cfg.model)
     with recipe_errors(), redirect_stdout(sys.stderr if verbose else io.StringIO()):
@@ -74,9 +72,7 @@ def build_runner(
     model = bare_model(runner)
     guard_pretrained(model)
     if checkpoint:
-        check_fit(
-            model, weights_of(read_checkpoint(checkpoint)), checkpoint, "the recipe's model", exact=True
-        )
+        check_fit(model, weights_of(read_checkpoint(checkpoint)), checkpoint, "the recipe's model", exact=True)
     return runner
 
 
@@ -85,9 +81,8 @@ def _quieten(logger: MMLogger) -> None:
         if type(handler) is logging.StreamHandler:
             handler.setStream(sys.stderr)
             handler.setLevel(max(handler.level, logging.WARNING))
-            handler.addFilter(
-                lambda record: "deprecated in future" not in record.getMessage()
-            )  # of its own calls
+            # mmengine warns of calls that it makes itself.
+            handler.addFilter(lambda record: "deprecated in future" not in record.getMessage())
 
 
 def bare_model(runner: Runner) -> nn.Module:

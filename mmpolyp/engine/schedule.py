@@ -15,9 +15,7 @@ class WarmupCosineLR(_ParamScheduler):
     It follows the run's length, also when a run is resumed with more steps than it began with.
     """
 
-    def __init__(
-        self, optimizer: Any, warmup: float = 0.03, epoch_length: int | None = None, **kwargs: Any
-    ) -> None:
+    def __init__(self, optimizer: Any, warmup: float = 0.03, epoch_length: int | None = None, **kwargs: Any) -> None:
         self.warmup = warmup
         super().__init__(optimizer, "lr", **kwargs)
 

@@ -16,17 +16,11 @@ def weights_of(checkpoint: Mapping[str, Any], prefix: str = "") -> dict[str, Ten
     for wrapper in ("state_dict", "model"):
         if isinstance(checkpoint.get(wrapper), Mapping):
             checkpoint = checkpoint[wrapper]
-    weights = {
-        key.removeprefix("module."): value for key, value in checkpoint.items() if isinstance(value, Tensor)
-    }
-    return {
-        key.removeprefix(prefix): value for key, value in weights.items() if key.startswith(prefix)
-    } or weights
+    weights = {key.removeprefix("module."): value for key, value in checkpoint.items() if isinstance(value, Tensor)}
+    return {key.removeprefix(prefix): value for key, value in weights.items() if key.startswith(prefix)} or weights
 
 
-def check_fit(
-    module: nn.Module, weights: Mapping[str, Tensor], source: object, target: str, exact: bool
-) -> None:
+def check_fit(module: nn.Module, weights: Mapping[str, Tensor], source: object, target: str, exact: bool) -> None:
     """Raise unless `weights` are those of `module`. Parts that it lacks altogether, as a classifier, may be there.
 
     Without `exact`, only weight matrices must match: stock backbones add norms and resize position tables.
@@ -40,9 +34,7 @@ def check_fit(
     parts = {key.split(".")[0] for key in own}
     misfits = {
         "missing": [key for key in needed if key not in weights],
-        "of another shape": [
-            key for key in needed if key in weights and weights[key].shape != own[key].shape
-        ],
+        "of another shape": [key for key in needed if key in weights and weights[key].shape != own[key].shape],
         "with no place": [
             key
             for key, value in weights.items()
@@ -62,9 +54,7 @@ def guard_pretrained(model: nn.Module) -> None:
             if step and str(step.get("type")).endswith("Pretrained"):
                 source, prefix = step["checkpoint"], (step.get("prefix") or "").rstrip(".")
                 weights = weights_of(read_checkpoint(source), prefix and f"{prefix}.")
-                check_fit(
-                    module, weights, source, f"the {name or 'model'} ({type(module).__name__})", exact=False
-                )
+                check_fit(module, weights, source, f"the {name or 'model'} ({type(module).__name__})", exact=False)
                 step["checkpoint"] = restricted(source)
 
 

@@ -27,9 +27,7 @@ def refuse_overwriting(work_dir: Path, resume: bool) -> None:
     if work_dir.exists() and not work_dir.is_dir():
         raise UserError(f"{work_dir} is a file, so it cannot be the work folder.")
     if holds_run(work_dir) and not resume:
-        raise UserError(
-            f"{work_dir} already holds a run. Continue it with --resume, or choose another --work-dir."
-        )
+        raise UserError(f"{work_dir} already holds a run. Continue it with --resume, or choose another --work-dir.")
 
 
 @contextmanager

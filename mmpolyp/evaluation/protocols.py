@@ -32,9 +32,7 @@ class Protocol:
 def _overlap(hits: np.ndarray, false_alarms: np.ndarray, polyp_pixels: np.ndarray) -> np.ndarray:
     """Dice, IoU, precision and recall on a new first axis. All are 0 without a true positive."""
     predicted = hits + false_alarms
-    totals = np.broadcast_arrays(
-        (predicted + polyp_pixels) / 2, polyp_pixels + false_alarms, predicted, polyp_pixels
-    )
+    totals = np.broadcast_arrays((predicted + polyp_pixels) / 2, polyp_pixels + false_alarms, predicted, polyp_pixels)
     return np.stack([hits / np.where(hits > 0, total, 1) for total in totals])
 
 
@@ -74,9 +72,7 @@ def _curves(frame: FrameCounts) -> np.ndarray:
     if low == high:  # a constant map cannot be stretched
         low, high = 0, LEVELS - 1
     first_level = low - (-np.arange(LEVELS) * (high - low) // (LEVELS - 1))  # rounded up, in whole numbers
-    hits, false_alarms = (
-        counts[::-1].cumsum()[::-1][first_level] for counts in (frame.polyp, frame.background)
-    )
+    hits, false_alarms = (counts[::-1].cumsum()[::-1][first_level] for counts in (frame.polyp, frame.background))
     mae = _absolute_error(frame, (np.arange(LEVELS) - low) / (high - low)) / pixels.sum()
     return np.vstack([_overlap(hits, false_alarms, frame.polyp.sum()), np.full(LEVELS, mae)])
 

@@ -62,9 +62,7 @@ def format_scores(scores: Scores) -> str:
     for measure, title in _TITLES.items():
         value = "undefined" if scores[measure] is None else f"{scores[measure]:.4f}"
         interval = scores["intervals"].get(measure)
-        lines.append(
-            f"{title:<10} {value}" + (f"  [{interval[0]:.4f}, {interval[1]:.4f}]" if interval else "")
-        )
+        lines.append(f"{title:<10} {value}" + (f"  [{interval[0]:.4f}, {interval[1]:.4f}]" if interval else ""))
     if scores["polyp_free_images"]:
         lines.append(
             f"False-positive rate {scores['false_positive_rate']:.4f} "

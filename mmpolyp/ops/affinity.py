@@ -12,9 +12,7 @@ from mmpolyp.ops.logits import resize
 def affinity_loss(logit: Tensor, features: Sequence[Tensor], max_grid: int, align_corners: bool) -> Tensor:
     """MSE between the probabilities and their propagation, on a grid of at most `max_grid` a side."""
     grid = (min(logit.shape[2], max_grid), min(logit.shape[3], max_grid))
-    with torch.autocast(
-        logit.device.type, enabled=False
-    ):  # products run to the hundreds: too coarse in 16 bits
+    with torch.autocast(logit.device.type, enabled=False):  # 16 bits are too coarse for the products
         probabilities = resize(logit.float(), grid, align_corners).sigmoid()
         return F.mse_loss(probabilities, propagate(probabilities, features, align_corners))
 
@@ -37,8 +35,7 @@ def _similarity(feature: Tensor, grid: tuple[int, ...], align_corners: bool) -> 
     products = embeddings.mT @ embeddings
     if own_grid == grid:
         return products
-    for _ in range(
-        2
-    ):  # each side of the symmetric matrix; the transposed view is channels-last, which is fast
+    # Once for each side of the symmetric matrix. The transposed view is channels-last, which is fast.
+    for _ in range(2):
         products = resize(products.mT.unflatten(2, own_grid), grid, align_corners).flatten(2)
     return products

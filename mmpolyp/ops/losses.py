@@ -5,15 +5,11 @@ import torch.nn.functional as F
 from torch import Tensor
 
 
-def partial_bce(
-    logit: Tensor, labels: Tensor, ignore_index: int = 255, weight: Tensor | None = None
-) -> Tensor:
+def partial_bce(logit: Tensor, labels: Tensor, ignore_index: int = 255, weight: Tensor | None = None) -> Tensor:
     """Binary cross-entropy, averaged over the batch's labelled pixels. With none it is 0."""
     labelled = labels != ignore_index
     logit = torch.where(labelled, logit, 0)  # not even an infinite logit elsewhere reaches the loss
-    losses = F.binary_cross_entropy_with_logits(
-        logit, (labels == 1).to(logit.dtype), weight, reduction="none"
-    )
+    losses = F.binary_cross_entropy_with_logits(logit, (labels == 1).to(logit.dtype), weight, reduction="none")
     return (losses * labelled).sum() / labelled.sum().clamp(min=1)
 
 

@@ -2,9 +2,9 @@
 
 import warnings
 
-with warnings.catch_warnings():
-    # mmcv reports a compiled operator that nothing here uses.
-    warnings.filterwarnings("ignore", "Fail to import ``MultiScaleDeformableAttention``")
+from mmpolyp.console import quiet_imports
+
+with quiet_imports():
     from mmpolyp.seg.affinity_hook import AffinityPropagationHook
     from mmpolyp.seg.alignments import AffinityAlignment, ForwardPass, LocalGlobalAlignment, ScaleAlignment
     from mmpolyp.seg.augments import ColourExchange, FlipAndTurn, MultiScale, RotateAndZoom
@@ -16,6 +16,9 @@ with warnings.catch_warnings():
     from mmpolyp.seg.preprocessor import PolypDataPreProcessor
     from mmpolyp.seg.segmentor import ConsistencySegmentor
     from mmpolyp.seg.transforms import Cached, LoadFrame, LoadLabels, PackFrame, ResizeFrame
+
+# SANet aligns corners at sizes that mmseg advises against, on every new size.
+warnings.filterwarnings("ignore", "When align_corners=True", module="mmseg")
 
 __all__ = [
     "AffinityAlignment",

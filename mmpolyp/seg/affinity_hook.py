@@ -24,11 +24,9 @@ class AffinityPropagationHook(Hook):
 
     def before_train(self, runner: Runner) -> None:
         model: Any = bare_model(runner)
-        head = model.decode_head[-1] if isinstance(model.decode_head, nn.ModuleList) else model.decode_head
+        head: Any = model.decode_head[-1] if isinstance(model.decode_head, nn.ModuleList) else model.decode_head
         if not isinstance(getattr(head, "conv_seg", None), nn.Module):
-            raise UserError(
-                f"AffinityPropagationHook reads logits from `conv_seg`, which {type(head).__name__} lacks."
-            )
+            raise UserError(f"AffinityPropagationHook reads logits from `conv_seg`, which {type(head).__name__} lacks.")
 
         # Activations live in this closure, for one forward pass. Kept on the model or on a bound
         # method's owner, they would break `deepcopy`, and with it EMA.

@@ -46,9 +46,7 @@ class ScaleAlignment(nn.Module):
 
     loss_name = "loss_scale"
 
-    def __init__(
-        self, sizes: Sequence[int] = (256, 288, 320, 352, 384, 416, 448), loss_weight: float = 1.0
-    ) -> None:
+    def __init__(self, sizes: Sequence[int] = (256, 288, 320, 352, 384, 416, 448), loss_weight: float = 1.0) -> None:
         super().__init__()
         self.sizes = sizes
         self.loss_weight = loss_weight
@@ -95,9 +93,7 @@ class AffinityAlignment(nn.Module):
 
     loss_name = "loss_affinity"
 
-    def __init__(
-        self, in_index: Sequence[int] = (-3, -2, -1), max_grid: int = 44, loss_weight: float = 1.0
-    ) -> None:
+    def __init__(self, in_index: Sequence[int] = (-3, -2, -1), max_grid: int = 44, loss_weight: float = 1.0) -> None:
         super().__init__()
         self.in_index = in_index
         self.max_grid = max_grid

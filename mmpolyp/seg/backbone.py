@@ -28,6 +28,8 @@ class TimmBackbone(BaseModule):
         **timm_arguments: Passed to `timm.create_model`.
     """
 
+    _is_init: bool
+
     def __init__(
         self,
         model_name: str,
@@ -45,9 +47,7 @@ class TimmBackbone(BaseModule):
         self.timm_arguments = timm_arguments
         self.model = self._create(pretrained=False)
         if not hasattr(self.model, "forward_intermediates"):
-            raise UserError(
-                f"timm's {model_name} gives no intermediate features. Use mmseg's TIMMBackbone for it."
-            )
+            raise UserError(f"timm's {model_name} gives no intermediate features. Use mmseg's TIMMBackbone for it.")
         # Layers that no output needs would get no gradient, which DistributedDataParallel refuses.
         self.out_indices = self.model.prune_intermediate_layers(list(out_indices), prune_norm=True)
         self.model.to(memory_format=torch.channels_last)

@@ -54,9 +54,7 @@ class PolypDataset(BaseDataset):
     def check(self) -> LabelledSet:
         listing = self.list_frames()
         if folder := self.pseudo_labels:
-            listing.frames = [
-                replace(frame, mask=Path(folder, f"{frame.name}.png")) for frame in listing.frames
-            ]
+            listing.frames = [replace(frame, mask=Path(folder, f"{frame.name}.png")) for frame in listing.frames]
             listing.label_problems.pop("mask", None)
         return checked_set(listing, self.labels, self.split, self.holdout, self.scribble_encoding)
 

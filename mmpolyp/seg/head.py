@@ -34,9 +34,7 @@ class SANetHead(BaseDecodeHead):
         in_index: Sequence[int] = (-3, -2, -1),
         **kwargs: Any,
     ) -> None:
-        if not all(
-            isinstance(levels, list | tuple) and len(levels) == 3 for levels in (in_channels, in_index)
-        ):
+        if not all(isinstance(levels, list | tuple) and len(levels) == 3 for levels in (in_channels, in_index)):
             raise UserError(
                 f"SANetHead takes three feature levels, not in_channels={in_channels}, in_index={in_index}."
             )
@@ -51,9 +49,7 @@ class SANetHead(BaseDecodeHead):
         kwargs = {**defaults, **kwargs, "input_transform": "multiple_select"}
         super().__init__(list(in_channels), channels, in_index=list(in_index), **kwargs)
         self.reductions = nn.ModuleList(
-            ConvModule(
-                width, channels, 1, conv_cfg=self.conv_cfg, norm_cfg=self.norm_cfg, act_cfg=self.act_cfg
-            )
+            ConvModule(width, channels, 1, conv_cfg=self.conv_cfg, norm_cfg=self.norm_cfg, act_cfg=self.act_cfg)
             for width in in_channels
         )
         self.conv_seg = nn.Conv2d(3 * channels, self.out_channels, 1)

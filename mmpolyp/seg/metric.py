@@ -19,9 +19,7 @@ from mmpolyp.registry import METRICS
 
 def polyp_probability(seg_logits: Tensor, corrected: bool = False) -> np.ndarray:
     """From one sample's `seg_logits`, which mmseg leaves as probabilities for a one-channel head."""
-    probability = (
-        seg_logits[0].float() if len(seg_logits) == 1 else polyp_logit(seg_logits[None])[0, 0].sigmoid()
-    )
+    probability = seg_logits[0].float() if len(seg_logits) == 1 else polyp_logit(seg_logits[None])[0, 0].sigmoid()
     return (correct_probabilities(probability) if corrected else probability).cpu().numpy()
 
 
@@ -57,9 +55,7 @@ class PolypMetric(BaseMetric):
             probability = polyp_probability(sample["seg_logits"]["data"], self.probability_correction)
             labels = sample["gt_sem_seg"]["data"][0].cpu().numpy()
             if labels.shape != probability.shape:
-                raise UserError(
-                    "Scores are taken at the labels' own size: load them after the pipeline's resize."
-                )
+                raise UserError("Scores are taken at the labels' own size: load them after the pipeline's resize.")
             name = sample.get("frame_name") or Path(sample.get("img_path", "")).as_posix()
             counts = count_frame(name, sample.get("patient"), to_levels(probability), labels)
             self.results.append((counts, sample.get("label_kind", "mask")))

@@ -44,9 +44,7 @@ def inference_config(cfg: Config) -> dict[str, Any]:
         head.pop("loss_decode", None)
         head.pop("sampler", None)
     preprocessing = [
-        step
-        for step in _test_pipeline(recipe)
-        if not str(step["type"]).split(".")[-1].startswith(_NOT_PREPROCESSING)
+        step for step in _test_pipeline(recipe) if not str(step["type"]).split(".")[-1].startswith(_NOT_PREPROCESSING)
     ]
     return {"task": "segmentation", "model": model, "preprocessing": preprocessing}
 
@@ -57,15 +55,11 @@ def _test_pipeline(recipe: Mapping[str, Any]) -> list[dict[str, Any]]:
         if pipeline := (recipe.get(loader) or {}).get("dataset", {}).get("pipeline"):
             return pipeline
     if "test_pipeline" not in recipe:
-        raise UserError(
-            "The recipe needs a `test_pipeline` or a `val_dataloader`, to say how to resize frames."
-        )
+        raise UserError("The recipe needs a `test_pipeline` or a `val_dataloader`, to say how to resize frames.")
     return recipe["test_pipeline"]
 
 
 def inference_weights(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
     return {
-        key: value
-        for key, value in weights.items()
-        if not (key.startswith("alignments.") or ".loss_decode." in key)
+        key: value for key, value in weights.items() if not (key.startswith("alignments.") or ".loss_decode." in key)
     }

@@ -57,6 +57,4 @@ def _overview(predictor: Predictor, train_set: LabelledSet, test_set: LabelledSe
         rgb[strokes == POLYP], rgb[strokes == BACKGROUND] = (255, 240, 0), (0, 120, 255)
         scribbled.append(rgb)
     unseen = [read_image(frame.image) for frame in test_set.frames[:_SHEET_COLUMNS]]
-    return np.vstack(
-        [np.hstack(scribbled), np.hstack([draw_overlay(rgb, predictor(rgb).mask) for rgb in unseen])]
-    )
+    return np.vstack([np.hstack(scribbled), np.hstack([draw_overlay(rgb, predictor(rgb).mask) for rgb in unseen])])

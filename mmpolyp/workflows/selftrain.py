@@ -31,9 +31,7 @@ def selftrain(cfg: Config, work_dir: Path, resume: bool = False, verbose: bool =
     join_processes(cfg)
     sets = check_data(cfg)
     if "train" not in sets or sets["train"].kind != "scribble":
-        raise UserError(
-            "Self-training starts from a recipe that trains on the scribbles of an mmpolyp data set."
-        )
+        raise UserError("Self-training starts from a recipe that trains on the scribbles of an mmpolyp data set.")
 
     with occupied(work_dir):
         record_split(work_dir, sets)
@@ -73,8 +71,6 @@ def student_recipe(cfg: Config, pseudo_labels: Path) -> Config:
         weight = losses.get("loss_weight", 1.0) if isinstance(losses, dict) else 1.0
         head["loss_decode"] = {"type": "mmpolyp.BCEDiceLoss", "loss_weight": weight}
     hooks = student.get("custom_hooks") or []
-    student.custom_hooks = [
-        hook for hook in hooks if not str(hook["type"]).endswith("AffinityPropagationHook")
-    ]
+    student.custom_hooks = [hook for hook in hooks if not str(hook["type"]).endswith("AffinityPropagationHook")]
     dataset_config(student, "train").update(labels="mask", pseudo_labels=str(pseudo_labels))
     return student

@@ -68,11 +68,7 @@ def check_data(cfg: Config, announce: bool = True) -> dict[str, LabelledSet]:
     if errors:
         # Where both come from one source, a fault of the source as a whole is found twice.
         raise UserError("\n".join(dict.fromkeys("\n".join(errors).splitlines())))
-    if (
-        "train" in sets
-        and not sets["train"].has_polyps
-        and "pseudo_labels" not in dataset_config(cfg, "train")
-    ):
+    if "train" in sets and not sets["train"].has_polyps and "pseudo_labels" not in dataset_config(cfg, "train"):
         raise UserError(f"No training {sets['train'].kind} marks a polyp, so there is nothing to learn.")
 
     notices = [notice for data in sets.values() for notice in data.notices]
@@ -98,15 +94,11 @@ def _overlaps(sets: dict[str, LabelledSet]) -> list[str]:
     if len(sets) < 2:
         return []
     train, val = sets["train"].frames, sets["val"].frames
-    patients = {frame.patient for frame in train} & {frame.patient for frame in val if frame.patient}
+    patients = {frame.patient for frame in val if frame.patient} & {frame.patient for frame in train}
     if patients:
         raise UserError(
             f"Both training and validation have the patients {', '.join(sorted(patients))}, which would inflate "
             "the scores. Keep each patient on one side, or give different people different ids."
         )
     images = {frame.image.resolve() for frame in train} & {frame.image.resolve() for frame in val}
-    return (
-        [f"{len(images)} validation frames are training frames too, which inflates the scores."]
-        if images
-        else []
-    )
+    return [f"{len(images)} validation frames are training frames too, which inflates the scores."] if images else []

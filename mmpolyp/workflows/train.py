@@ -47,9 +47,7 @@ def train(
         notify(f"The run in {work_dir} has finished, and has no checkpoint to go on from.")
         return TrainedModel(model_path)
     if checkpoint is None and any(work_dir.glob("stage*")) and holds_run(work_dir):
-        raise UserError(
-            f"{work_dir} holds a self-training run. Continue it with `mmpolyp selftrain --resume`."
-        )
+        raise UserError(f"{work_dir} holds a self-training run. Continue it with `mmpolyp selftrain --resume`.")
     model_config = inference_config(cfg)
     join_processes(cfg)
     sets = check_data(cfg, announce_data)
