@@ -1,0 +1,47 @@
+import os
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from support import QUICK, steps
+
+from mmpolyp.cli import main
+from mmpolyp.data.phantoms import write_phantoms
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not os.environ.get("MMPOLYP_TEST_DATA"):
+        pytest.skip("MMPOLYP_TEST_DATA is not set")
+    return Path(os.environ["MMPOLYP_TEST_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def phantoms(tmp_path_factory):
+    """Nine training frames with scribbles alone, and five validation frames with masks."""
+    root = tmp_path_factory.mktemp("phantoms")
+    write_phantoms(root / "train", 9, seed=0, size=80, labels=("scribbles",))
+    write_phantoms(root / "val", 5, seed=1, size=80, labels=("masks",))
+    return SimpleNamespace(train=root / "train", val=root / "val")
+
+
+@pytest.fixture(scope="session")
+def trained(phantoms, tmp_path_factory):
+    """The work folder of a run that is just long enough to give masks that are neither empty nor full."""
+    run = tmp_path_factory.mktemp("trained")
+    data = ["--data", str(phantoms.train), "--val", str(phantoms.val)]
+    assert main(["train", "demo", *data, "--work-dir", str(run), "--cfg-options", *QUICK, *steps(60)]) == 0
+    return run
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command in this process. `fails=True` expects a refusal."""
+
+    def run(*arguments, fails=False):
+        code = main([str(argument) for argument in arguments])
+        captured = capsys.readouterr()
+        assert code == int(fails), captured.err
+        return captured
+
+    return run
