@@ -2,8 +2,10 @@
 _base_ = "scribblepolyp_cpu.py"
 
 model = dict(
-    backbone=dict(model_name="resnet10t", pretrained=False, channels=[16, 32, 48, 64]),
-    decode_head=dict(in_channels=[32, 48, 64], channels=32),
+    backbone=dict(
+        _delete_=True, type="mmpolyp.TimmBackbone", model_name="resnet10t", pretrained=False, channels=[16, 32, 48, 64]
+    ),
+    decode_head=dict(in_channels=[32, 48, 64], in_index=[1, 2, 3], channels=32),
     alignments=[
         dict(type="mmpolyp.ScaleAlignment", sizes=[96, 160]),
         dict(type="mmpolyp.LocalGlobalAlignment", sizes=[96]),

@@ -1,16 +1,31 @@
 """Child registries of scope "mmpolyp": `type="mmpolyp.NAME"` builds in any config, with no import."""
 
+from importlib import import_module
+from typing import Any
+
 from mmengine import registry as root
 
 
-def _child(parent: root.Registry, *locations: str) -> root.Registry:
-    return root.Registry(parent.name, parent=parent, scope="mmpolyp", locations=list(locations))
+class _ChildRegistry(root.Registry):
+    """Imports its modules only until a name is found, so that neither task waits for the other's host package."""
+
+    def __init__(self, parent: root.Registry, *modules: str) -> None:
+        super().__init__(parent.name, parent=parent, scope="mmpolyp")
+        self._homes = modules
+
+    def get(self, key: str) -> Any:
+        for module in self._homes:
+            if key.removeprefix("mmpolyp.") not in self.module_dict:
+                import_module(f"mmpolyp.{module}")
+        return super().get(key)
 
 
-MODELS = _child(root.MODELS, "mmpolyp.seg")
-DATASETS = _child(root.DATASETS, "mmpolyp.seg")
-TRANSFORMS = _child(root.TRANSFORMS, "mmpolyp.seg")
-METRICS = _child(root.METRICS, "mmpolyp.seg")
-HOOKS = _child(root.HOOKS, "mmpolyp.engine.hooks", "mmpolyp.seg")
-OPTIM_WRAPPERS = _child(root.OPTIM_WRAPPERS, "mmpolyp.engine.precision")
-PARAM_SCHEDULERS = _child(root.PARAM_SCHEDULERS, "mmpolyp.engine.schedule")
+MODELS = _ChildRegistry(root.MODELS, "engine.backbone", "seg", "cls")
+DATASETS = _ChildRegistry(root.DATASETS, "seg", "cls")
+DATA_SAMPLERS = _ChildRegistry(root.DATA_SAMPLERS, "cls")
+TRANSFORMS = _ChildRegistry(root.TRANSFORMS, "engine.transforms", "seg")
+METRICS = _ChildRegistry(root.METRICS, "seg")
+HOOKS = _ChildRegistry(root.HOOKS, "engine.hooks", "seg")
+OPTIM_WRAPPERS = _ChildRegistry(root.OPTIM_WRAPPERS, "engine.precision")
+OPTIM_WRAPPER_CONSTRUCTORS = _ChildRegistry(root.OPTIM_WRAPPER_CONSTRUCTORS, "cls")
+PARAM_SCHEDULERS = _ChildRegistry(root.PARAM_SCHEDULERS, "engine.schedule")

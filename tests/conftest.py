@@ -3,7 +3,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from support import QUICK, steps
+from support import QUICK, TINY_CLASSIFIER, steps, write_pairs
 
 from mmpolyp.cli import main
 from mmpolyp.data.phantoms import write_phantoms
@@ -31,6 +31,19 @@ def trained(phantoms, tmp_path_factory):
     run = tmp_path_factory.mktemp("trained")
     data = ["--data", str(phantoms.train), "--val", str(phantoms.val)]
     assert main(["train", "demo", *data, "--work-dir", str(run), "--cfg-options", *QUICK, *steps(60)]) == 0
+    return run
+
+
+@pytest.fixture(scope="session")
+def pairs(tmp_path_factory):
+    return write_pairs(tmp_path_factory.mktemp("pairs"), patients=20)
+
+
+@pytest.fixture(scope="session")
+def distilled(pairs, tmp_path_factory):
+    run = tmp_path_factory.mktemp("distilled")
+    options = ["--cfg-options", *TINY_CLASSIFIER, "train_cfg.max_epochs=8"]
+    assert main(["train", "wl_distill_cpu", "--data", str(pairs), "--work-dir", str(run), *options]) == 0
     return run
 
 

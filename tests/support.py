@@ -1,4 +1,4 @@
-"""Helpers that tests of several packages share."""
+"""Helpers that tests of several packages share. As a script, it is the command line with the hooks below."""
 
 import subprocess
 import sys
@@ -7,7 +7,11 @@ from pathlib import Path
 import numpy as np
 import safetensors.torch
 import torch
+from mmengine.hooks import Hook
+from mmengine.registry import HOOKS
 from PIL import Image
+
+from mmpolyp.cli import main
 
 REPOSITORY = Path(__file__).parents[1]
 
@@ -62,8 +66,8 @@ def python(*arguments, check=True, **options):
     return done
 
 
-def torchrun(*arguments):
-    return python("-m", "torch.distributed.run", "--standalone", "--nproc-per-node=2", *arguments)
+def torchrun(*arguments, check=True):
+    return python("-m", "torch.distributed.run", "--standalone", "--nproc-per-node=2", *arguments, check=check)
 
 
 def weights(path):
@@ -72,3 +76,63 @@ def weights(path):
 
 def same_weights(first, second):
     return first.keys() == second.keys() and all(torch.equal(first[key], second[key]) for key in first)
+
+
+TINY_CLASSIFIER = [
+    "model.backbone.model_name=resnet10t",
+    "model.backbone.pretrained=False",
+    "model.backbone.channels=[8,8,16,16]",
+    "model.head.in_channels=16",
+    "train_dataloader.dataset.pipeline.0.transforms.1.size=48",
+    "test_pipeline.1.size=48",
+    "train_dataloader.batch_size=8",
+    "train_cfg.max_epochs=1",
+    "optim_wrapper.optimizer.lr=0.02",
+]
+
+
+def write_pairs(root, patients=10, frames=2, classes=("adenoma", "hyperplastic"), shuffle_labels=False):
+    """A lesion a patient. One channel's brightness shows the class: faintly to the student, clearly to the teacher."""
+    rng = np.random.default_rng(0)
+    truths = np.arange(patients) % len(classes)
+    labels = rng.permutation(truths) if shuffle_labels else truths
+    rows = ["lesion,label,patient,student_image,teacher_image"]
+    for patient, (truth, label) in enumerate(zip(truths, labels, strict=True)):
+        look = rng.normal(100, 12, 3)  # what a leak between folds would recognise
+        for frame in range(frames):
+            for modality, contrast in (("wl", 50), ("nbi", 110)):
+                pixels = look + contrast * np.eye(3)[truth] + rng.normal(0, 10, (40, 40, 3))
+                save(root / f"{modality}/{patient}-{frame}.png", pixels.clip(0, 255).astype(np.uint8))
+            rows.append(f"L{patient},{classes[label]},P{patient},wl/{patient}-{frame}.png,nbi/{patient}-{frame}.png")
+    (root / "pairs.csv").write_text("\n".join(rows) + "\n")
+    return root / "pairs.csv"
+
+
+@HOOKS.register_module()
+class InterruptHook(Hook):
+    def __init__(self, step):
+        self.step = step
+
+    def before_train_iter(self, runner, batch_idx, data_batch=None):
+        if runner.iter == self.step:
+            raise OSError("interrupted")
+
+
+def interrupt_at(step):
+    return ["default_hooks.stop.type=InterruptHook", f"default_hooks.stop.step={step}"]
+
+
+@HOOKS.register_module()
+class SaveEachRank(Hook):
+    def __init__(self):
+        self.losses = set()
+
+    def after_train_iter(self, runner, batch_idx, data_batch=None, outputs=None):
+        self.losses.update(outputs)
+
+    def after_train(self, runner):
+        torch.save((runner.model.state_dict(), sorted(self.losses)), f"{runner.work_dir}/rank{runner.rank}.pt")
+
+
+if __name__ == "__main__":
+    sys.exit(main())

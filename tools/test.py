@@ -6,7 +6,8 @@ from pathlib import Path
 
 from mmpolyp.cli import run_command
 from mmpolyp.cli.launching import tool_parser, tool_work_dir
-from mmpolyp.cli.training import add_cfg_options, print_metrics
+from mmpolyp.cli.options import add_cfg_options
+from mmpolyp.cli.training import print_metrics
 
 
 def main(args: argparse.Namespace) -> None:

@@ -5,18 +5,17 @@ import sys
 
 from mmpolyp.cli import run_command
 from mmpolyp.cli.launching import tool_parser, tool_work_dir
-from mmpolyp.cli.training import add_training_options, print_trained, recipe_with_data
+from mmpolyp.cli.training import add_training_options, recipe_with_data, train_and_print
 
 
 def main(args: argparse.Namespace) -> None:
     from mmpolyp.engine.precision import enable_amp
-    from mmpolyp.workflows.train import train
 
     cfg = recipe_with_data(args.config, args)
     cfg.launcher = args.launcher
     if args.amp:
         enable_amp(cfg.optim_wrapper)
-    print_trained(train(cfg, tool_work_dir(args, cfg.get("work_dir")), args.resume, verbose=True))
+    train_and_print(cfg, tool_work_dir(args, cfg.get("work_dir")), args, verbose=True)
 
 
 if __name__ == "__main__":

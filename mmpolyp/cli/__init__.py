@@ -13,7 +13,7 @@ from mmpolyp.errors import UserError
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="mmpolyp",
-        description="Segment polyps in colonoscopy frames, trained from two scribbles a frame.",
+        description="Segment polyps from two scribbles a frame, and classify them from white light alone.",
         epilog="Start with `mmpolyp demo`. Research software, not a medical device.",
     )
     parser.add_argument("--version", action="version", version=f"mmpolyp {__version__}")

@@ -5,29 +5,36 @@ from __future__ import annotations
 import argparse
 import json
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mmpolyp import load
-from mmpolyp.cli.training import add_command, add_scribble_encoding
+from mmpolyp.cli.options import add_command, add_scribble_encoding
 from mmpolyp.errors import UserError, raise_problems
+
+if TYPE_CHECKING:
+    from mmpolyp.deploy.classifier import Classifier
+    from mmpolyp.deploy.segmenter import Segmenter
 
 
 def add_commands(commands: argparse._SubParsersAction) -> None:
-    test = add_command(commands, "test", "score a model on labelled frames")
-    _add_model_options(test)
-    test.add_argument("--data", type=Path, required=True, help="a folder, a CSV manifest or SUN-SEG")
+    test = add_command(commands, "test", "score a segmenter or a classifier on labelled frames")
+    _add_model_options(test, required=True)
+    test.add_argument(
+        "--data", type=Path, required=True, help="a folder, a CSV manifest or SUN-SEG; a pairs CSV or CPC-Paired"
+    )
     _add_score_options(test)
     add_scribble_encoding(test)
     test.set_defaults(run=_test)
 
-    predict = add_command(commands, "predict", "write masks and overlays for an image or a folder")
+    predict = add_command(commands, "predict", "outline or classify the polyps of an image or a folder")
     predict.add_argument("input", type=Path, metavar="INPUT", help="an image, or a folder of them at any depth")
-    _add_model_options(predict)
+    _add_model_options(predict, required=False)
+    predict.add_argument("--classifier", type=Path, metavar="MODEL", help="classify each polyp that --model outlines")
     predict.add_argument(
-        "--out", type=Path, required=True, metavar="DIR", help="gets masks/, overlays/ and results.jsonl"
+        "--out", type=Path, required=True, metavar="DIR", help="gets results.jsonl, masks/ and overlays/"
     )
     predict.add_argument("--probabilities", action="store_true", help="also write 8-bit maps to probabilities/")
-    predict.add_argument("--overwrite", action="store_true", help="replace files that are in DIR already")
+    predict.add_argument("--overwrite", action="store_true", help="replace results that are in DIR already")
     predict.set_defaults(run=_predict)
 
     score = add_command(commands, "score", "score any tool's masks or probability maps")
@@ -37,13 +44,11 @@ def add_commands(commands: argparse._SubParsersAction) -> None:
     score.set_defaults(run=_score)
 
 
-def _add_model_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", type=Path, required=True, help="a model.safetensors, or its work folder")
+def _add_model_options(parser: argparse.ArgumentParser, required: bool) -> None:
+    parser.add_argument("--model", type=Path, required=required, help="a model.safetensors, or its work folder")
     parser.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
     parser.add_argument(
-        "--probability-correction",
-        action="store_true",
-        help="sharpen probabilities as SANet does; masks stay",
+        "--probability-correction", action="store_true", help="sharpen probabilities as SANet does; masks stay"
     )
 
 
@@ -65,32 +70,56 @@ def _print_scores(scores: dict[str, Any], as_json: bool) -> None:
 
 
 def _test(args: argparse.Namespace) -> None:
+    model = load(args.model, args.device, args.probability_correction)
+    if model.task == "classification":
+        _test_classifier(model, args)
+    else:
+        _test_segmenter(model, args)
+
+
+def _test_segmenter(segmenter: Segmenter, args: argparse.Namespace) -> None:
     from mmpolyp.console import notify
     from mmpolyp.data.layouts import list_frames
     from mmpolyp.data.sets import checked_set
+    from mmpolyp.deploy.batch import score_model
 
     data = checked_set(list_frames(args.data, args.split), "auto", args.split, 0, args.scribble_encoding)
     for notice in data.notices:
         notify(notice)
-    predictor = load(args.model, args.device, args.probability_correction)
+    _print_scores(score_model(segmenter, data, args.protocol), args.json)
 
-    from mmpolyp.deploy.batch import score_model
 
-    _print_scores(score_model(predictor, data, args.protocol), args.json)
+def _test_classifier(classifier: Classifier, args: argparse.Namespace) -> None:
+    from mmpolyp.console import notify
+    from mmpolyp.data.lesion_sets import checked_lesions
+    from mmpolyp.evaluation.diagnosis import score_predictions
+    from mmpolyp.evaluation.diagnosis_text import format_diagnosis
+
+    data = checked_lesions(args.data, classifier.classes, [classifier.modality])
+    for notice in data.notices:
+        notify(notice)
+    scores = score_predictions(classifier.predict_lesions(data.lesions), classifier.positive_class)
+    print(json.dumps(scores) if args.json else format_diagnosis({"model": scores}, "model"))
 
 
 def _predict(args: argparse.Namespace) -> None:
-    from mmpolyp.deploy.outputs import plan_jobs
-
-    if args.out.is_file():
-        raise UserError(f"{args.out} is a file. --out takes a folder.")
-    jobs = plan_jobs(args.input, args.out, args.overwrite)
-    predictor = load(args.model, args.device, args.probability_correction)
-
     from mmpolyp.deploy.batch import predict_files
+    from mmpolyp.deploy.outputs import RESULTS_FILE, plan_jobs
 
-    problems = predict_files(predictor, jobs, args.out, args.probabilities)
-    print(f"Wrote {len(jobs) - len(problems)} of {len(jobs)} masks to {args.out / 'masks'}")
+    if not (args.model or args.classifier):
+        raise UserError("Give --model: the model.safetensors that `mmpolyp train` leaves.")
+    jobs = plan_jobs(args.input, args.out, args.overwrite)
+    models: dict[str, Any] = {}
+    for path in filter(None, (args.model, args.classifier)):
+        model = load(path, args.device, args.probability_correction)
+        if model.task in models or (path is args.classifier and model.task != "classification"):
+            raise UserError("With --classifier, --model must be a segmenter and --classifier a classifier.")
+        models[model.task] = model
+
+    segmenter = models.get("segmentation")
+    problems = predict_files(jobs, args.out, segmenter, models.get("classification"), args.probabilities)
+    written = f"masks to {args.out / 'masks'}" if segmenter else f"classes to {args.out / RESULTS_FILE}"
+    print(f"Wrote {len(jobs) - len(problems)} of {len(jobs)} {written}")
     raise_problems(args.input, problems)
 
 

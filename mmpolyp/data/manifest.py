@@ -2,24 +2,22 @@
 
 import os
 import re
-import unicodedata
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
 from mmpolyp.data.files import frame_name
 from mmpolyp.data.frames import Frame, Listing
-from mmpolyp.data.tables import read_rows
+from mmpolyp.data.tables import identifier, locate, read_rows
 
 _POLYP_FREE_LABELS = ("polypfree", "nopolyp")
 _SPLIT_SPELLINGS = {"training": "train", "valid": "val", "validation": "val", "testing": "test"}
 _SPLIT = re.compile(r"train|val|test([-_].+)?")
-_MISSING_CELLS = ("", "na", "n/a", "#n/a", "nan", "null", "-")
 
 
 def list_manifest(path: Path) -> Listing:
     listing = Listing(path)
-    rows = [(line, _without_missing(row)) for line, row in read_rows(path, "image")]
+    rows = read_rows(path, "image")
     has_splits = any("split" in row for _, row in rows)
     line_of_image: dict[Path, int] = {}
     for line, row in rows:
@@ -40,35 +38,19 @@ def list_manifest(path: Path) -> Listing:
     return listing
 
 
-def _without_missing(row: dict[str, str]) -> dict[str, str]:
-    return {column: cell for column, cell in row.items() if cell.lower() not in _MISSING_CELLS}
-
-
 def _frame(folder: Path, row: dict[str, str]) -> Frame:
-    files = {column: _locate(folder, row[column]) for column in ("image", "mask", "scribble") if column in row}
+    files = {column: locate(folder, row[column]) for column in ("image", "mask", "scribble") if column in row}
     split = row.get("split", "").lower()
     return Frame(
         name="",
         image=files["image"],
         mask=files.get("mask"),
         scribble=files.get("scribble"),
-        patient=_identifier(row.get("patient")),
-        lesion=_identifier(row.get("lesion")),
+        patient=identifier(row.get("patient", "")) or None,
+        lesion=identifier(row.get("lesion", "")) or None,
         split=_SPLIT_SPELLINGS.get(split, split) or None,
         polyp_free=re.sub("[^a-z]", "", row.get("label", "").lower()) in _POLYP_FREE_LABELS,
     )
-
-
-def _identifier(cell: str | None) -> str | None:
-    """`P01` and `p01` are one patient. Ids are text, so `011` is not `11`."""
-    return cell and " ".join(unicodedata.normalize("NFC", cell).casefold().split())
-
-
-def _locate(folder: Path, cell: str) -> Path:
-    """The file under either spelling of its accents, whichever system wrote the path."""
-    text = cell.replace("\\", "/")
-    spellings = [text, unicodedata.normalize("NFC", text), unicodedata.normalize("NFD", text)]
-    return folder / next((spelling for spelling in spellings if os.path.lexists(folder / spelling)), text)
 
 
 def _named(frames: list[Frame]) -> list[Frame]:

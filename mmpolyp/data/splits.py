@@ -1,10 +1,10 @@
 """Choosing the frames of one split, with no patient on two sides."""
 
-import hashlib
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from mmpolyp.data.frames import Frame, Listing
+from mmpolyp.data.groups import shuffled_order
 from mmpolyp.errors import UserError
 
 
@@ -30,7 +30,7 @@ def select_split(listing: Listing, split: str | None, holdout: float = 0) -> lis
 
 def hold_out(frames: Sequence[Frame], share: float) -> tuple[list[Frame], list[Frame]]:
     """Set aside `share` of the groups, rounded down. The choice depends on their names alone."""
-    groups = sorted({_group(frame) for frame in frames}, key=_shuffled_order)
+    groups = sorted({_group(frame) for frame in frames}, key=shuffled_order)
     held = set(groups[: int(len(groups) * share + 1e-9)])
     return (
         [frame for frame in frames if _group(frame) not in held],
@@ -42,7 +42,3 @@ def _group(frame: Frame) -> str:
     """The patient, else the lesion, else the subfolder, which often is one procedure, else the frame."""
     folder = PurePosixPath(frame.name).parent
     return frame.patient or frame.lesion or (str(folder) if folder.name else frame.name)
-
-
-def _shuffled_order(group: str) -> bytes:
-    return hashlib.sha256(group.encode(errors="surrogateescape")).digest()

@@ -1,12 +1,12 @@
 """What `predict` reads, and the files that it writes."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mmpolyp.data.files import index_images
+from mmpolyp.data.files import frame_name, index_images
 from mmpolyp.errors import UserError, raise_problems
 from mmpolyp.storage import write_whole
 
@@ -28,6 +28,8 @@ class Job:
 
 def plan_jobs(source: Path, out: Path, overwrite: bool) -> list[Job]:
     """One job an image, once it is certain that no file would be lost."""
+    if out.is_file():
+        raise UserError(f"{out} is a file. --out takes a folder.")
     if source.is_dir():
         images, collisions = index_images(source, skip=[out, *(out / kind for kind in _SUFFIXES)])
         raise_problems(source, collisions)
@@ -43,34 +45,33 @@ def plan_jobs(source: Path, out: Path, overwrite: bool) -> list[Job]:
     inputs = {job.image.resolve() for job in jobs} if taken else set()
     if any(path.resolve() in inputs for path in taken):
         raise UserError(f"The results in {out} would replace the input images. Choose another --out.")
-    if taken and not overwrite:
+    if not overwrite and (taken or any(is_redone for _, is_redone in _earlier_results(out, jobs))):
         raise UserError(
-            f"{len(taken)} file(s) would be replaced, such as {taken[0]}. Choose another --out, or add --overwrite."
+            f"Earlier results would be replaced, such as {taken[0] if taken else out / RESULTS_FILE}. "
+            "Choose another --out, or add --overwrite."
         )
     return jobs
 
 
-def forget_results(out: Path, jobs: Iterable[Job]) -> None:
-    """Drop what earlier runs left for masks that are made again. Results of other frames stay."""
+def _earlier_results(out: Path, jobs: Iterable[Job]) -> list[tuple[bytes, bool]]:
+    """Each line of the results file, and whether one of `jobs` makes it again."""
     path = out / RESULTS_FILE
-    masks = set()
+    names = {frame_name(job.relative) for job in jobs}
+    try:
+        lines = path.read_bytes().splitlines(keepends=True) if path.is_file() else []
+        return [(line, frame_name(Path(json.loads(line)["image"])) in names) for line in lines]
+    except (ValueError, KeyError, TypeError):
+        raise UserError(f"{path} was not written by mmpolyp predict. Choose another --out.") from None
+
+
+def forget_results(out: Path, jobs: Sequence[Job]) -> None:
+    """Drop what earlier runs left for frames that are predicted again. Results of other frames stay."""
+    write_whole(out / RESULTS_FILE, b"".join(line for line, is_redone in _earlier_results(out, jobs) if not is_redone))
     for job in jobs:
-        masks.add(job.output("masks").as_posix())
         (out / job.output("probabilities")).unlink(missing_ok=True)
-    if path.is_file():
-        try:
-            kept = [line for line in path.read_bytes().splitlines(True) if json.loads(line)["mask"] not in masks]
-        except (ValueError, KeyError, TypeError):
-            raise UserError(f"{path} was not written by mmpolyp predict. Choose another --out.") from None
-        write_whole(path, b"".join(kept))
 
 
 def append_result(out: Path, job: Job, measures: dict[str, Any]) -> None:
-    record = {
-        "format_version": RESULTS_FORMAT_VERSION,
-        "image": job.relative.as_posix(),
-        "mask": job.output("masks").as_posix(),
-        **measures,
-    }
+    record = {"format_version": RESULTS_FORMAT_VERSION, "image": job.relative.as_posix(), **measures}
     with (out / RESULTS_FILE).open("a", encoding="utf-8") as file:
         file.write(json.dumps(record) + "\n")

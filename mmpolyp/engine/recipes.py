@@ -2,8 +2,9 @@
 
 import argparse
 import difflib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from mmengine.config import Config, DictAction
 
@@ -42,3 +43,24 @@ def _shipped(name: str) -> Path:
     near = difflib.get_close_matches(Path(name).stem, names, n=1)
     hint = f" Did you mean {near[0]}?" if near else ""
     raise UserError(f"{name} is neither a config file nor a recipe.{hint} The recipes: {', '.join(names)}.")
+
+
+def is_classification(cfg: Config) -> bool:
+    return cfg.get("default_scope") == "mmpretrain"
+
+
+def dataset_config(cfg: Config, part: str) -> dict[str, Any]:
+    """The "train", "val" or "test" data set's config, inside any wrappers. Empty if there is none."""
+    dataset = (cfg.get(f"{part}_dataloader") or {}).get("dataset", {})
+    while "dataset" in dataset:
+        dataset = dataset["dataset"]
+    return dataset
+
+
+def preprocessing_steps(recipe: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """What lies between loading and packing. Validation's comes first, so that a model predicts as it was scored."""
+    datasets = [(recipe.get(f"{part}_dataloader") or {}).get("dataset", {}) for part in ("val", "test")]
+    pipeline = next(filter(None, [*(each.get("pipeline") for each in datasets), recipe.get("test_pipeline")]), None)
+    if pipeline is None:
+        raise UserError("The recipe needs a `test_pipeline` or a `val_dataloader`, to say how to resize frames.")
+    return [step for step in pipeline if not str(step["type"]).split(".")[-1].startswith(("Load", "Pack"))]

@@ -14,12 +14,11 @@ from mmengine.config import Config
 from mmengine.device import get_device
 from mmengine.dist import init_dist, is_distributed
 from mmengine.logging import MMLogger
-from mmengine.model import is_model_wrapper
 from mmengine.runner import Runner
-from torch import nn
 
 from mmpolyp.engine.checkpoints import read_checkpoint, restricted
 from mmpolyp.engine.weights import check_fit, guard_pretrained, weights_of, without_weight_sources
+from mmpolyp.engine.wrappers import unwrapped
 from mmpolyp.errors import UserError
 
 
@@ -63,13 +62,15 @@ def build_runner(
     # runner saves the config under its time stamp, and not over a recipe in the work folder.
     own = {"work_dir": str(work_dir), "experiment_name": f"run{uuid.uuid4().hex[:6]}"}
     cfg = Config({**cfg.to_dict(), **own, "load_from": checkpoint and restricted(checkpoint), "resume": resume})
+    if (loader := cfg.get("train_dataloader")) and loader.get("num_workers"):
+        loader.setdefault("persistent_workers", True)  # else each epoch would start with empty caches
     if checkpoint:
         cfg.model = without_weight_sources(cfg.model)
     with recipe_errors(), redirect_stdout(sys.stderr if verbose else io.StringIO()):
         runner = Runner.from_cfg(cfg)
     if not verbose:
         _quieten(runner.logger)
-    model = bare_model(runner)
+    model = unwrapped(runner.model)
     guard_pretrained(model)
     if checkpoint:
         check_fit(model, weights_of(read_checkpoint(checkpoint)), checkpoint, "the recipe's model", exact=True)
@@ -83,7 +84,3 @@ def _quieten(logger: MMLogger) -> None:
             handler.setLevel(max(handler.level, logging.WARNING))
             # mmengine warns of calls that it makes itself.
             handler.addFilter(lambda record: "deprecated in future" not in record.getMessage())
-
-
-def bare_model(runner: Runner) -> nn.Module:
-    return runner.model.module if is_model_wrapper(runner.model) else runner.model

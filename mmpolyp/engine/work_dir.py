@@ -1,26 +1,31 @@
 """The work folder: one run at a time, and never a new run over an old one."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 from mmengine.dist import barrier, is_main_process
 
-from mmpolyp.data.sets import LabelledSet
 from mmpolyp.errors import UserError
-from mmpolyp.storage import check_format_version, write_whole
+from mmpolyp.storage import read_versioned_json, write_versioned_json
 
 SPLIT_FILE = "split.json"
 SPLIT_FORMAT_VERSION = 1
-_RESULT_PATTERNS = ("*.pth", "model.safetensors", "stage*/*.pth", "stage*/model.safetensors")
+_STAGE_FOLDERS = ("stage[12]", "teacher", "baseline", "student", "fold[0-9]*/*")
 
 
 def holds_run(work_dir: Path) -> bool:
     """A start that failed before its first checkpoint left nothing to lose, and does not count."""
-    return any(any(work_dir.glob(pattern)) for pattern in _RESULT_PATTERNS)
+    return holds_stages(work_dir) or _holds_weights(work_dir)
+
+
+def holds_stages(work_dir: Path) -> bool:
+    return any(_holds_weights(folder) for pattern in _STAGE_FOLDERS for folder in work_dir.glob(pattern))
+
+
+def _holds_weights(folder: Path) -> bool:
+    return any(folder.glob("*.pth")) or (folder / "model.safetensors").is_file()
 
 
 def refuse_overwriting(work_dir: Path, resume: bool) -> None:
@@ -47,17 +52,15 @@ def occupied(work_dir: Path) -> Iterator[None]:
         lock.release()
 
 
-def record_split(work_dir: Path, sets: dict[str, LabelledSet]) -> None:
-    """Save which frames train and validate, and refuse to continue a run on other training frames."""
+def record_split(work_dir: Path, names: dict[str, list[str]]) -> None:
+    """Save the names in each part of the data, and refuse to continue a run on other training frames."""
     path = work_dir / SPLIT_FILE
-    names = {part: [frame.name for frame in data.frames] for part, data in sets.items()}
     if path.is_file() and holds_run(work_dir):
-        stored: dict[str, Any] = json.loads(path.read_bytes())
-        check_format_version(path, stored["format_version"], SPLIT_FORMAT_VERSION)
-        if stored.get("train") != names.get("train"):
+        if read_versioned_json(path, SPLIT_FORMAT_VERSION).get("train") != names.get("train"):
             raise UserError(
                 f"The run in {work_dir} began on other training frames (see {SPLIT_FILE} there). "
                 "Resume it with its own data, or choose another --work-dir."
             )
     elif is_main_process():
-        write_whole(path, json.dumps({"format_version": SPLIT_FORMAT_VERSION, **names}, indent=1).encode())
+        write_versioned_json(path, SPLIT_FORMAT_VERSION, names)
+    barrier()

@@ -1,5 +1,6 @@
 """Moving images and their sparse labels together."""
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -8,14 +9,25 @@ from torch import Tensor
 _MIN_COVER = 0.25
 
 
+def random_matrices(
+    rng: np.random.Generator, images: Tensor, degrees: float = 180, zoom: float = 1, shift: float = 0
+) -> Tensor:
+    """(batch, 2, 3): turns of up to `degrees`, zooms of up to `zoom` times, shifts of up to `shift` of the side."""
+    angle, log_zoom, x, y = rng.uniform(-1, 1, (4, len(images)))
+    angle, scale = np.radians(degrees * angle), zoom**log_zoom
+    cos, sin, aspect = scale * np.cos(angle), scale * np.sin(angle), images.shape[2] / images.shape[3]
+    rows = [cos, -sin * aspect, 2 * shift * x, sin / aspect, cos, 2 * shift * y]
+    return torch.as_tensor(np.stack(rows, axis=1)).view(-1, 2, 3).to(images)
+
+
+def sample_affine(maps: Tensor, matrices: Tensor, padding: str = "zeros") -> Tensor:
+    grid = F.affine_grid(matrices, list(maps.shape), align_corners=False)
+    return F.grid_sample(maps, grid, padding_mode=padding, align_corners=False)
+
+
 def warp(images: Tensor, labels: Tensor, matrices: Tensor, ignore_index: int = 255) -> tuple[Tensor, Tensor]:
     """Apply `affine_grid` matrices (batch, 2, 3). What comes from outside the frame is black and unlabelled."""
-
-    def sample(maps: Tensor) -> Tensor:
-        grid = F.affine_grid(matrices, list(maps.shape), align_corners=False)
-        return F.grid_sample(maps, grid, align_corners=False)
-
-    lead = sample(((labels == 1).float() - (labels == 0).float())[:, None])[:, 0]
+    lead = sample_affine(((labels == 1).float() - (labels == 0).float())[:, None], matrices)[:, 0]
     # Where polyp meets background the two cancel, so being labelled is sampled by itself.
-    cover = sample((labels != ignore_index).float()[:, None])[:, 0]
-    return sample(images), torch.where(cover >= _MIN_COVER, (lead > 0).to(labels.dtype), ignore_index)
+    cover = sample_affine((labels != ignore_index).float()[:, None], matrices)[:, 0]
+    return sample_affine(images, matrices), torch.where(cover >= _MIN_COVER, (lead > 0).to(labels.dtype), ignore_index)

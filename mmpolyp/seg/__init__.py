@@ -8,14 +8,13 @@ with quiet_imports():
     from mmpolyp.seg.affinity_hook import AffinityPropagationHook
     from mmpolyp.seg.alignments import AffinityAlignment, ForwardPass, LocalGlobalAlignment, ScaleAlignment
     from mmpolyp.seg.augments import ColourExchange, FlipAndTurn, MultiScale, RotateAndZoom
-    from mmpolyp.seg.backbone import TimmBackbone
     from mmpolyp.seg.datasets import PolypDataset, SunSegDataset
     from mmpolyp.seg.head import SANetHead
     from mmpolyp.seg.losses import BCEDiceLoss, PartialBCELoss
     from mmpolyp.seg.metric import PolypMetric
     from mmpolyp.seg.preprocessor import PolypDataPreProcessor
     from mmpolyp.seg.segmentor import ConsistencySegmentor
-    from mmpolyp.seg.transforms import Cached, LoadFrame, LoadLabels, PackFrame, ResizeFrame
+    from mmpolyp.seg.transforms import LoadLabels, PackFrame
 
 # SANet aligns corners at sizes that mmseg advises against, on every new size.
 warnings.filterwarnings("ignore", "When align_corners=True", module="mmseg")
@@ -24,12 +23,10 @@ __all__ = [
     "AffinityAlignment",
     "AffinityPropagationHook",
     "BCEDiceLoss",
-    "Cached",
     "ColourExchange",
     "ConsistencySegmentor",
     "FlipAndTurn",
     "ForwardPass",
-    "LoadFrame",
     "LoadLabels",
     "LocalGlobalAlignment",
     "MultiScale",
@@ -38,10 +35,8 @@ __all__ = [
     "PolypDataPreProcessor",
     "PolypDataset",
     "PolypMetric",
-    "ResizeFrame",
     "RotateAndZoom",
     "SANetHead",
     "ScaleAlignment",
     "SunSegDataset",
-    "TimmBackbone",
 ]

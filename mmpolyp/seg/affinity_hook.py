@@ -7,7 +7,7 @@ from mmengine.runner import Runner
 from torch import nn
 from torch.utils.hooks import RemovableHandle
 
-from mmpolyp.engine.runners import bare_model
+from mmpolyp.engine.wrappers import unwrapped
 from mmpolyp.errors import UserError
 from mmpolyp.ops.logits import polyp_logit
 from mmpolyp.registry import HOOKS
@@ -23,7 +23,7 @@ class AffinityPropagationHook(Hook):
         self._handles: list[RemovableHandle] = []
 
     def before_train(self, runner: Runner) -> None:
-        model: Any = bare_model(runner)
+        model = unwrapped(runner.model)
         head: Any = model.decode_head[-1] if isinstance(model.decode_head, nn.ModuleList) else model.decode_head
         if not isinstance(getattr(head, "conv_seg", None), nn.Module):
             raise UserError(f"AffinityPropagationHook reads logits from `conv_seg`, which {type(head).__name__} lacks.")

@@ -14,7 +14,7 @@ from torch import Tensor
 from mmpolyp.engine.randomness import step_rng
 from mmpolyp.ops.colour import exchange_colour
 from mmpolyp.ops.logits import resize
-from mmpolyp.ops.warp import warp
+from mmpolyp.ops.warp import random_matrices, warp
 from mmpolyp.registry import MODELS
 
 Batch = tuple[Tensor, Tensor]
@@ -80,8 +80,4 @@ class RotateAndZoom:
     shift: float = 0.075
 
     def __call__(self, images: Tensor, labels: Tensor, rng: np.random.Generator) -> Batch:
-        angle, log_zoom, x, y = rng.uniform(-1, 1, (4, len(images)))
-        angle, scale = np.radians(self.degrees * angle), self.zoom**log_zoom
-        cos, sin, aspect = scale * np.cos(angle), scale * np.sin(angle), images.shape[2] / images.shape[3]
-        rows = [cos, -sin * aspect, 2 * self.shift * x, sin / aspect, cos, 2 * self.shift * y]
-        return warp(images, labels, torch.as_tensor(np.stack(rows, axis=1)).view(-1, 2, 3).to(images))
+        return warp(images, labels, random_matrices(rng, images, self.degrees, self.zoom, self.shift))

@@ -7,9 +7,7 @@ from typing import Any
 from mmengine.config import Config
 from torch import Tensor
 
-from mmpolyp.errors import UserError
-
-_NOT_PREPROCESSING = ("Load", "Pack")
+from mmpolyp.engine.recipes import preprocessing_steps
 
 
 def plain_model(model: Mapping[str, Any]) -> dict[str, Any]:
@@ -43,20 +41,7 @@ def inference_config(cfg: Config) -> dict[str, Any]:
     for head in head_configs(model):
         head.pop("loss_decode", None)
         head.pop("sampler", None)
-    preprocessing = [
-        step for step in _test_pipeline(recipe) if not str(step["type"]).split(".")[-1].startswith(_NOT_PREPROCESSING)
-    ]
-    return {"task": "segmentation", "model": model, "preprocessing": preprocessing}
-
-
-def _test_pipeline(recipe: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """The validation pipeline comes first, so that a model predicts as it was scored."""
-    for loader in ("val_dataloader", "test_dataloader"):
-        if pipeline := (recipe.get(loader) or {}).get("dataset", {}).get("pipeline"):
-            return pipeline
-    if "test_pipeline" not in recipe:
-        raise UserError("The recipe needs a `test_pipeline` or a `val_dataloader`, to say how to resize frames.")
-    return recipe["test_pipeline"]
+    return {"task": "segmentation", "model": model, "preprocessing": preprocessing_steps(recipe)}
 
 
 def inference_weights(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:

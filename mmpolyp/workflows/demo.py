@@ -13,9 +13,10 @@ from mmpolyp.data.layouts import list_frames
 from mmpolyp.data.phantoms import write_phantoms
 from mmpolyp.data.sets import LabelledSet, checked_set, labels_of
 from mmpolyp.deploy.batch import predict_files, score_model
+from mmpolyp.deploy.loading import StoredModel
 from mmpolyp.deploy.outputs import plan_jobs
 from mmpolyp.deploy.overlay import draw_overlay
-from mmpolyp.deploy.predictor import Predictor
+from mmpolyp.deploy.segmenter import Segmenter
 from mmpolyp.engine.recipes import load_recipe
 from mmpolyp.errors import UserError
 from mmpolyp.evaluation.scores import Scores
@@ -36,11 +37,11 @@ def run_demo(out: Path | None = None, options: Sequence[str] = ()) -> tuple[Path
     write_phantoms(out / "data/test", _TEST_FRAMES, seed=1, labels=("masks",))
 
     use_data(cfg, out / "data/train")
-    predictor = Predictor(train(cfg, out / "run").path)
-    predict_files(predictor, plan_jobs(out / "data/test/images", out, overwrite=False), out)
+    segmenter = Segmenter(StoredModel.read(train(cfg, out / "run").path))
+    predict_files(plan_jobs(out / "data/test/images", out, overwrite=False), out, segmenter)
     train_set, test_set = (checked_set(list_frames(out / "data" / part)) for part in ("train", "test"))
-    write_image(out / "overview.png", _overview(predictor, train_set, test_set))
-    return out, score_model(predictor, test_set)
+    write_image(out / "overview.png", _overview(segmenter, train_set, test_set))
+    return out, score_model(segmenter, test_set)
 
 
 def _unused_folder() -> Path:
@@ -48,7 +49,7 @@ def _unused_folder() -> Path:
     return next(path for path in itertools.chain([Path("mmpolyp-demo")], numbered) if not path.exists())
 
 
-def _overview(predictor: Predictor, train_set: LabelledSet, test_set: LabelledSet) -> np.ndarray:
+def _overview(segmenter: Segmenter, train_set: LabelledSet, test_set: LabelledSet) -> np.ndarray:
     """Training frames with their strokes, above test frames with the model's outlines."""
     scribbled = []
     for frame in train_set.frames[:_SHEET_COLUMNS]:
@@ -57,4 +58,4 @@ def _overview(predictor: Predictor, train_set: LabelledSet, test_set: LabelledSe
         rgb[strokes == POLYP], rgb[strokes == BACKGROUND] = (255, 240, 0), (0, 120, 255)
         scribbled.append(rgb)
     unseen = [read_image(frame.image) for frame in test_set.frames[:_SHEET_COLUMNS]]
-    return np.vstack([np.hstack(scribbled), np.hstack([draw_overlay(rgb, predictor(rgb).mask) for rgb in unseen])])
+    return np.vstack([np.hstack(scribbled), np.hstack([draw_overlay(rgb, segmenter(rgb).mask) for rgb in unseen])])

@@ -11,14 +11,16 @@ from mmpolyp.console import notify, progress
 from mmpolyp.data.images import write_image
 from mmpolyp.data.labels import POLYP, UNLABELLED
 from mmpolyp.data.sets import LabelledSet, labels_of
-from mmpolyp.deploy.predictor import Predictor
+from mmpolyp.deploy.loading import StoredModel
+from mmpolyp.deploy.segmenter import Segmenter
 from mmpolyp.engine.model_file import FILE_NAME
+from mmpolyp.engine.recipes import dataset_config
 from mmpolyp.engine.runners import join_processes
 from mmpolyp.engine.work_dir import holds_run, occupied, record_split, refuse_overwriting
 from mmpolyp.errors import UserError
 from mmpolyp.seg.plain import head_configs, plain_model
 from mmpolyp.storage import write_whole
-from mmpolyp.workflows.sources import check_data, dataset_config
+from mmpolyp.workflows.sources import check_data, frame_names
 from mmpolyp.workflows.train import TrainedModel, train
 
 
@@ -27,14 +29,14 @@ def selftrain(cfg: Config, work_dir: Path, resume: bool = False, verbose: bool =
     refuse_overwriting(work_dir, resume)
     first, pseudo_labels, second = (work_dir / name for name in ("stage1", "pseudo_labels", "stage2"))
     if holds_run(work_dir) and not holds_run(first) and not holds_run(second):
-        raise UserError(f"{work_dir} holds a run of `mmpolyp train`. Choose another --work-dir.")
+        raise UserError(f"{work_dir} holds a run of another command. Choose another --work-dir.")
     join_processes(cfg)
     sets = check_data(cfg)
     if "train" not in sets or sets["train"].kind != "scribble":
         raise UserError("Self-training starts from a recipe that trains on the scribbles of an mmpolyp data set.")
 
     with occupied(work_dir):
-        record_split(work_dir, sets)
+        record_split(work_dir, frame_names(sets))
         if (first / FILE_NAME).is_file():
             notify("Stage 1 of 2 has finished before.")
         else:
@@ -54,9 +56,9 @@ def write_pseudo_labels(model: Path, data: LabelledSet, folder: Path, keep_exist
     rank, processes = get_dist_info()
     targets = [(frame, folder / f"{frame.name}.png") for frame in data.frames[rank::processes]]
     if missing := [(frame, path) for frame, path in targets if not (keep_existing and path.is_file())]:
-        predictor = Predictor(model)
+        segmenter = Segmenter(StoredModel.read(model))
         for frame, path in progress("Pseudo-labelling", len(missing), missing):
-            mask = predictor(frame.image).mask
+            mask = segmenter(frame.image).mask
             strokes = labels_of(frame, data.kind, data.encoding, mask.shape)
             write_image(path, np.where(strokes == UNLABELLED, mask, strokes == POLYP) * np.uint8(255))
     barrier()

@@ -8,17 +8,10 @@ from mmengine.registry import DATASETS, init_default_scope
 
 from mmpolyp.console import notify
 from mmpolyp.data.sets import LabelledSet
+from mmpolyp.engine.recipes import dataset_config
 from mmpolyp.engine.runners import recipe_errors
 from mmpolyp.errors import UserError
 from mmpolyp.seg import PolypDataset
-
-
-def dataset_config(cfg: Config, part: str) -> dict[str, Any]:
-    """The "train", "val" or "test" data set's config, inside any wrappers. Empty if there is none."""
-    dataset = (cfg.get(f"{part}_dataloader") or {}).get("dataset", {})
-    while "dataset" in dataset:
-        dataset = dataset["dataset"]
-    return dataset
 
 
 def _is_ours(dataset: dict[str, Any]) -> bool:
@@ -82,6 +75,10 @@ def check_data(cfg: Config, announce: bool = True) -> dict[str, LabelledSet]:
         for notice in dict.fromkeys(notices):
             notify(notice)
     return sets
+
+
+def frame_names(sets: dict[str, LabelledSet]) -> dict[str, list[str]]:
+    return {part: [frame.name for frame in data.frames] for part, data in sets.items()}
 
 
 def _lacks_validation(cfg: Config, sets: dict[str, LabelledSet]) -> bool:

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
+from mmengine.logging import MessageHub
 from mmengine.registry import init_default_scope
 from mmengine.structures import PixelData
 from mmseg.registry import MODELS
@@ -53,6 +54,7 @@ def test_local_global_compares_the_same_window_and_detaches_the_whole():
 @pytest.mark.parametrize(("mode", "count"), [("one", 1), ("all", 3)])
 def test_one_alignment_a_step_or_all(mode, count):
     np.random.seed(0)
+    MessageHub.get_current_instance().pop_info("loop_stage")  # left by any interrupted run
     model = build(alignment_mode=mode)
     drawn = [{key for key in model.loss(IMAGES, samples()) if key.startswith("align")} for _ in range(12)]
     assert {len(keys) for keys in drawn} == {count}

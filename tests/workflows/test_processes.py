@@ -1,38 +1,20 @@
 """Several processes under torchrun, over gloo."""
 
+import shutil
+
 import pytest
 import torch
-from support import QUICK, REPOSITORY, same_weights, steps, torchrun
+from support import QUICK, REPOSITORY, TINY_CLASSIFIER, interrupt_at, same_weights, steps, torchrun, weights
 
 from mmpolyp.engine.recipes import load_recipe
 from mmpolyp.workflows.evaluate import evaluate_checkpoint
 from mmpolyp.workflows.sources import use_data
 
-SAVE_EACH_RANK = """
-import sys, torch
-from mmengine.hooks import Hook
-from mmengine.registry import HOOKS
-from mmpolyp.cli import main
-
-@HOOKS.register_module()
-class SaveEachRank(Hook):
-    losses = set()
-
-    def after_train_iter(self, runner, batch_idx, data_batch=None, outputs=None):
-        self.losses.update(outputs)
-
-    def after_train(self, runner):
-        torch.save((runner.model.state_dict(), sorted(self.losses)), f"{runner.work_dir}/rank{runner.rank}.pt")
-
-sys.exit(main())
-"""
-
 
 def test_two_processes_use_every_alignment_and_end_equal(phantoms, tmp_path):
-    (tmp_path / "script.py").write_text(SAVE_EACH_RANK)
     data = ["--data", phantoms.train, "--val", phantoms.val, "--work-dir", tmp_path / "run"]
     options = [*QUICK, *steps(10), "default_hooks.save.type=SaveEachRank"]
-    torchrun(tmp_path / "script.py", "train", "demo", *data, "--cfg-options", *options)
+    torchrun(REPOSITORY / "tests/support.py", "train", "demo", *data, "--cfg-options", *options)
     (first, losses), (second, _) = (torch.load(tmp_path / f"run/rank{rank}.pt") for rank in (0, 1))
     assert same_weights(first, second)
     assert {"align.loss_scale", "align.loss_local_global", "align.loss_affinity"} <= set(losses)
@@ -52,3 +34,22 @@ def test_scores_depend_on_neither_batch_size_nor_processes(trained, phantoms, tm
     values = {line.split()[0]: float(line.split()[1]) for line in printed.stdout.splitlines() if "polyp/" in line}
     assert len(values) == 5
     assert values == pytest.approx({key: expected[key] for key in values}, abs=1e-4)
+
+
+def test_distiller_trains_in_two_processes_in_bf16_and_resumes_exactly(distilled, pairs, tmp_path):
+    def train(folder, *options, check=True):
+        for stage in ("teacher", "baseline"):
+            shutil.copytree(distilled / stage, tmp_path / folder / stage, dirs_exist_ok=True)
+        options = [*TINY_CLASSIFIER, "train_cfg.max_epochs=3", "default_hooks.checkpoint.interval=1", *options]
+        where = ["--data", pairs, "--work-dir", tmp_path / folder, "--resume", "--cfg-options", *options]
+        where += ["optim_wrapper.enabled=True", "default_hooks.save.type=SaveEachRank"]
+        return torchrun(REPOSITORY / "tests/support.py", "train", "wl_distill_cpu", *where, check=check)
+
+    train("whole")
+    (first, losses), (second, _) = (torch.load(tmp_path / f"whole/student/rank{rank}.pt") for rank in (0, 1))
+    assert {"loss_discriminator", "loss_alignment", "loss_triplet"} <= set(losses)
+    assert all(torch.equal(first[key], second[key]) for key in first if "running" not in key)
+
+    assert train("stopped", *interrupt_at(7), check=False).returncode
+    assert "epoch_2.pth" in train("stopped").stderr
+    assert same_weights(*(weights(tmp_path / folder / "model.safetensors") for folder in ("whole", "stopped")))

@@ -3,23 +3,11 @@ import shutil
 
 import pytest
 import torch
-from mmengine.hooks import Hook
-from mmengine.registry import HOOKS
-from support import QUICK, REPOSITORY, same_weights, steps, weights
+from support import QUICK, REPOSITORY, interrupt_at, same_weights, steps, weights
 
 import mmpolyp
 from mmpolyp.data.phantoms import write_phantoms
 from mmpolyp.engine.work_dir import occupied
-
-
-@HOOKS.register_module(force=True)
-class InterruptHook(Hook):
-    def __init__(self, step):
-        self.step = step
-
-    def before_train_iter(self, runner, batch_idx, data_batch=None):
-        if runner.iter == self.step:
-            raise OSError("interrupted")
 
 
 @pytest.fixture
@@ -34,7 +22,7 @@ def train(cli, phantoms, tmp_path):
 def test_resumed_run_ends_as_an_uninterrupted_one(train, cli, tmp_path):
     options = [*steps(9, checkpoint_every=3), "model.decode_head.dropout_ratio=0.2"]
     train(*options, folder="whole")
-    train(*options, "default_hooks.stop.type=InterruptHook", "default_hooks.stop.step=7", fails=True)
+    train(*options, *interrupt_at(7), fails=True)
     assert "iter_6.pth" in train(*options, flags=["--resume"]).err
     assert same_weights(weights(tmp_path / "run/model.safetensors"), weights(tmp_path / "whole/model.safetensors"))
 

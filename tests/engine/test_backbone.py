@@ -3,8 +3,9 @@ import safetensors.torch
 import timm
 import torch
 
+from mmpolyp.engine.backbone import TimmBackbone
 from mmpolyp.errors import UserError
-from mmpolyp.seg import SANetHead, TimmBackbone
+from mmpolyp.seg import SANetHead
 
 
 def test_res2net_50_has_the_papers_levels():

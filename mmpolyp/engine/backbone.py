@@ -7,6 +7,7 @@ from typing import Any
 import timm
 import torch
 from mmengine.model import BaseModule
+from timm.models import FeatureListNet
 from torch import Tensor, nn
 
 from mmpolyp.engine.checkpoints import read_checkpoint
@@ -17,7 +18,7 @@ from mmpolyp.registry import MODELS
 
 @MODELS.register_module()
 class TimmBackbone(BaseModule):
-    """Feature maps of any timm model that has `forward_intermediates`.
+    """Feature maps of any timm model.
 
     Weights load in `init_weights`, so building the model needs no network.
 
@@ -46,11 +47,16 @@ class TimmBackbone(BaseModule):
         self.pretrained = init_cfg["checkpoint"] if init_cfg else pretrained
         self.timm_arguments = timm_arguments
         self.model = self._create(pretrained=False)
-        if not hasattr(self.model, "forward_intermediates"):
-            raise UserError(f"timm's {model_name} gives no intermediate features. Use mmseg's TIMMBackbone for it.")
         # Layers that no output needs would get no gradient, which DistributedDataParallel refuses.
-        self.out_indices = self.model.prune_intermediate_layers(list(out_indices), prune_norm=True)
+        if hasattr(self.model, "forward_intermediates"):
+            self.out_indices = self.model.prune_intermediate_layers(list(out_indices), prune_norm=True)
+        else:
+            self.out_indices = list(out_indices)
+            self.model = self._listing_features(self.model)
         self.model.to(memory_format=torch.channels_last)
+
+    def _listing_features(self, whole: nn.Module) -> nn.Module:
+        return FeatureListNet(whole, out_indices=self.out_indices, flatten_sequential=True)
 
     def _create(self, pretrained: bool) -> Any:
         return timm.create_model(self.model_name, pretrained=pretrained, num_classes=0, **self.timm_arguments)
@@ -58,6 +64,8 @@ class TimmBackbone(BaseModule):
     def init_weights(self) -> None:
         if self.pretrained and not self._is_init:
             whole = self._from_hub() if self.pretrained is True else self._from_file(str(self.pretrained))
+            if isinstance(self.model, FeatureListNet):
+                whole = self._listing_features(whole)
             self.model.load_state_dict(whole.state_dict(), strict=False)  # ours is a pruned copy of it
         self._is_init = True
 
@@ -78,6 +86,8 @@ class TimmBackbone(BaseModule):
         whole.load_state_dict(weights, strict=False)  # the file may hold a classifier too
         return whole
 
-    def forward(self, images: Tensor) -> list[Tensor]:
+    def forward(self, images: Tensor) -> tuple[Tensor, ...]:
         images = images.contiguous(memory_format=torch.channels_last)
-        return self.model.forward_intermediates(images, indices=self.out_indices, intermediates_only=True)
+        if isinstance(self.model, FeatureListNet):
+            return tuple(self.model(images))
+        return tuple(self.model.forward_intermediates(images, indices=self.out_indices, intermediates_only=True))

@@ -1,0 +1,70 @@
+"""The pairs CSV: each row gives a lesion a frame of the student's modality, of the teacher's, or of both."""
+
+import math
+import re
+from pathlib import Path
+
+from mmpolyp.data.lesions import MODALITIES, Lesion, LesionListing, View, parse_box
+from mmpolyp.data.tables import identifier, locate, read_rows
+from mmpolyp.errors import UserError
+
+KEY_COLUMN = "student_image"
+_NEEDED_COLUMNS = ("lesion", "label")
+
+
+def list_pairs_csv(path: Path) -> LesionListing:
+    listing = LesionListing(path)
+    rows = read_rows(path, KEY_COLUMN)
+    if absent := [column for column in _NEEDED_COLUMNS if rows and not any(column in row for _, row in rows)]:
+        raise UserError(f"{path} needs a filled column named {' and one named '.join(absent)}.")
+    lesions: dict[str, Lesion] = {}
+    for line, row in rows:
+        problems = _add_row(lesions, row, path.parent, f"{path}, line {line}")
+        listing.problems += [f"{path}, line {line}: {problem}" for problem in problems]
+    listing.lesions = list(lesions.values())
+    if any(lesion.patient for lesion in listing.lesions):
+        listing.problems += [
+            f"{lesion.where}: lesion {lesion.name} has no patient, as others do. Fill it in, so that folds keep "
+            "patients apart."
+            for lesion in listing.lesions
+            if not lesion.patient
+        ]
+    return listing
+
+
+def _add_row(lesions: dict[str, Lesion], row: dict[str, str], folder: Path, where: str) -> list[str]:
+    if empty := [column for column in _NEEDED_COLUMNS if column not in row]:
+        return [f"the {' and '.join(empty)} cell is empty."]
+    name, label, patient = identifier(row["lesion"]), identifier(row["label"]), identifier(row.get("patient", ""))
+    lesion = lesions.setdefault(name, Lesion(name, label, where))
+    lesion.patient = lesion.patient or patient or None
+    problems = []
+    if patient and patient != lesion.patient:
+        problems.append(f"lesion {name} has two patients, {lesion.patient} and {patient}. Give each lesion its own id.")
+    elif label != lesion.label:
+        problems.append(f"lesion {name} has two labels, {lesion.label!r} and {label!r}. Correct one of them.")
+    if "size_mm" in row:
+        problems += _set_size(lesion, row["size_mm"])
+    if not any(f"{modality}_image" in row for modality in MODALITIES):
+        problems.append("the row names no image.")
+    for modality in MODALITIES:
+        if cell := row.get(f"{modality}_image"):
+            try:
+                box = parse_box(row[f"{modality}_box"]) if f"{modality}_box" in row else None
+            except UserError as error:
+                problems.append(str(error))
+                box = None
+            view = View(cell.replace("\\", "/"), locate(folder, cell), box)
+            if view not in lesion.views[modality]:  # one frame may stand beside several of the other modality
+                lesion.views[modality].append(view)
+    return problems
+
+
+def _set_size(lesion: Lesion, cell: str) -> list[str]:
+    if not (match := re.fullmatch(r"([0-9]{1,3}(?:[.,][0-9]+)?)\s*(?:mm)?", cell, re.IGNORECASE)):
+        return [f"the size {cell!r} is not a number of millimetres."]
+    size = float(match[1].replace(",", "."))
+    if not math.isnan(lesion.size_mm) and size != lesion.size_mm:
+        return [f"lesion {lesion.name} has two sizes, {lesion.size_mm:g} and {size:g} mm. Correct one of them."]
+    lesion.size_mm = size
+    return []

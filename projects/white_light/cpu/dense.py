@@ -1,0 +1,3 @@
+_base_ = "../../../configs/wl_distill_cpu.py"
+
+model = dict(losses=[dict(type="mmpolyp.DenseFeatureLoss")])

@@ -1,0 +1,1 @@
+_base_ = "../../../configs/wl_distill_cpcpaired.py"
