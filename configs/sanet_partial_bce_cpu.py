@@ -24,6 +24,6 @@ _base_.test_dataloader.dataset.pipeline[1].size = 168
 _base_.test_pipeline[1].size = 168
 
 train_dataloader = dict(batch_size=8, num_workers=0)
-train_cfg = dict(max_iters=600, val_interval=300)
+train_cfg = dict(max_iters=500, val_interval=250)
 optim_wrapper = dict(optimizer=dict(lr=6e-3), paramwise_cfg=dict(custom_keys=dict(backbone=dict(lr_mult=0.007))))
 default_hooks = dict(checkpoint=dict(interval=100))

@@ -5,8 +5,8 @@ model = dict(
     type="mmpolyp.ConsistencySegmentor",
     alignment_mode="one",  # one is drawn each step; "all" adds the three
     alignments=[
-        dict(type="mmpolyp.ScaleAlignment", sizes=[112, 140, 196]),
-        dict(type="mmpolyp.LocalGlobalAlignment", sizes=[112, 140]),
+        dict(type="mmpolyp.ScaleAlignment", sizes=[112, 140]),
+        dict(type="mmpolyp.LocalGlobalAlignment", sizes=[98, 126]),
         dict(type="mmpolyp.AffinityAlignment"),
     ],
 )

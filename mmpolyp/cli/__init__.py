@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Sequence
 
 from mmpolyp import __version__
-from mmpolyp.cli import scoring, training
+from mmpolyp.cli import preparing, scoring, training
 from mmpolyp.errors import UserError
 
 
@@ -20,6 +20,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     training.add_commands(commands)
     scoring.add_commands(commands)
+    preparing.add_commands(commands)
     parsed = parser.parse_args(arguments)
     return run_command(parsed.run, parsed)
 

@@ -1,12 +1,12 @@
 """Opening every file before it is used, to name all the problems at once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from stat import S_ISREG
+from typing import NamedTuple
 
-import numpy as np
-
+from mmpolyp.data.duplicates import PREVIEW_SIDE, Duplicate, duplicates_across, fingerprint
 from mmpolyp.data.files import map_files
 from mmpolyp.data.frames import Frame
 from mmpolyp.data.images import open_image
@@ -14,47 +14,64 @@ from mmpolyp.data.labels import (
     POLYP,
     Encoding,
     LabelKind,
+    Values,
     check_scribble_values,
-    count_values,
     read_mask,
     read_scribble_values,
+    summarise_values,
 )
 from mmpolyp.errors import UserError
 
 
-@dataclass(frozen=True)
-class FileFacts:
+class FileFacts(NamedTuple):
     problem: str | None = None
     size: tuple[int, int] | None = None
     """Width and height, once upright."""
-    value_counts: np.ndarray | None = None
-    """Of a label file: how many pixels hold each value."""
+    values: Values | None = None
+    """Of a label file."""
+    fingerprint: bytes | None = None
+    """Of an image."""
 
     def holds(self, value: int) -> bool:
-        return self.value_counts is not None and bool(self.value_counts[value])
+        return self.values is not None and value in self.values.present
 
 
 def inspect_files(paths: Sequence[Path], content: str) -> dict[Path, FileFacts]:
     """Decode "image", "mask" or "scribble" files. One that has not changed is decoded once a process."""
+    return dict(zip(paths, map_files(f"Checking {content}s", lambda path: inspect(path, content), paths), strict=True))
 
-    def inspect(path: Path) -> FileFacts:
-        if not path.is_file():
-            return FileFacts(f"{path}: no such file.")
+
+def inspect(path: Path, content: str) -> FileFacts:
+    try:
         status = path.stat()
-        return _inspect(path, content, (status.st_ino, status.st_ctime_ns, status.st_mtime_ns, status.st_size))
-
-    return dict(zip(paths, map_files(f"Checking {content}s", inspect, paths), strict=True))
+    except (OSError, ValueError):
+        return FileFacts(f"{path}: no such file. Correct the path, or remove its row.")
+    if not S_ISREG(status.st_mode):
+        return FileFacts(f"{path}: is not a file. Correct the path.")
+    return _inspect(path, content, hash((status.st_ino, status.st_ctime_ns, status.st_mtime_ns, status.st_size)))
 
 
 @lru_cache(maxsize=200_000)
-def _inspect(path: Path, content: str, version: tuple[int, ...]) -> FileFacts:
+def _inspect(path: Path, content: str, version: int) -> FileFacts:
     try:
         if content == "image":
-            return FileFacts(size=open_image(path).size)
+            image = open_image(path, PREVIEW_SIDE)
+            return FileFacts(size=image.info["full_size"], fingerprint=fingerprint(image))
         values = read_mask(path) if content == "mask" else read_scribble_values(path)
     except UserError as error:
         return FileFacts(str(error))
-    return FileFacts(size=(values.shape[1], values.shape[0]), value_counts=count_values(values).astype(np.uint32))
+    return FileFacts(size=(values.shape[1], values.shape[0]), values=summarise_values(values))
+
+
+def fingerprints_of(images: Sequence[Path]) -> list[bytes | None]:
+    """None for a file that cannot be read."""
+    facts = inspect_files(images, "image")
+    return [facts[image].fingerprint for image in images]
+
+
+def frame_duplicates(images: Sequence[Path], sides: Sequence[str]) -> list[Duplicate]:
+    """The images that have a double, exact or near, on another side."""
+    return duplicates_across(images, fingerprints_of(images), sides) if len(set(sides)) > 1 else []
 
 
 def frame_problems(
@@ -74,11 +91,15 @@ def frame_problems(
             f"{path}: is {label.size[0]}x{label.size[1]}, and its frame is {image.size[0]}x{image.size[1]}."
             + (turned if label.size == image.size[::-1] else " Save it at the frame's size.")
         )
-    if encoding and label.value_counts is not None:
+    if kind == "scribble" and encoding and label.values:
         try:
-            check_scribble_values(path, label.value_counts, encoding)
+            check_scribble_values(path, label.values, encoding)
         except UserError as error:
             problems.append(str(error))
-    if frame.polyp_free and (encoding or kind == "mask") and label.holds(encoding["polyp"] if encoding else POLYP):
+    if frame.polyp_free and marks_polyp(label, kind, encoding):
         problems.append(f"{path}: marks a polyp, but its frame is listed as polyp-free. Correct one of them.")
     return problems
+
+
+def marks_polyp(label: FileFacts, kind: LabelKind, encoding: Encoding | None) -> bool:
+    return label.holds(POLYP) if kind == "mask" else bool(encoding and label.holds(encoding["polyp"]))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import xlrd
 
-from mmpolyp.data.files import list_images
+from mmpolyp.data.files import list_files
 from mmpolyp.data.lesions import MODALITIES, Box, Lesion, LesionListing, Modality, View, parse_box
 from mmpolyp.data.tables import identifier, read_lines
 from mmpolyp.errors import UserError
@@ -33,7 +33,7 @@ def list_cpc_paired(root: Path) -> LesionListing:
                 f"{folder} has no boxes, so its frames are used whole. Boxes are read from {root / _WORKBOOKS[0]} "
                 f"or {root / _FOLDER_NAMES[modality]}.csv."
             )
-        for path in list_images(folder):
+        for path in list_files(folder):
             if path.parent == folder:
                 listing.problems.append(f"{path}: is in no class folder. Move it into one, or remove it.")
                 continue

@@ -3,13 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 
-import numpy as np
-
-from mmpolyp.data.labels import LABEL_OF_ROLE, Encoding, describe_encoding, describe_values
+from mmpolyp.data.labels import LABEL_OF_ROLE, Encoding, Values, describe_encoding, describe_values
 from mmpolyp.errors import UserError
 
 SUNSEG: Encoding = {"unlabelled": 0, "background": 127, "polyp": 255}
 MMSEG: Encoding = {"unlabelled": 255, "background": 0, "polyp": 1}
+MASK: Encoding = {"background": 0, "polyp": 255}
 _NAMED = {"sunseg": SUNSEG, "mmseg": MMSEG}
 _RECOGNISED = (SUNSEG, {**SUNSEG, "background": 128}, MMSEG)
 _EXAMPLE = "unlabelled=0,background=2,polyp=1"
@@ -33,12 +32,12 @@ def parse_encoding(given: str | Encoding) -> Encoding:
     return encoding
 
 
-def infer_encoding(value_counts: Sequence[np.ndarray]) -> Encoding:
-    """The encoding of a set, from the count of each value in each of its files.
+def infer_encoding(file_values: Sequence[Values]) -> Encoding:
+    """The encoding of a set, from the values in each of its files.
 
     The files that fit an encoding vote for it, so that a few odd files are named and do not sink the set.
     """
-    files = Counter((frozenset(np.flatnonzero(counts).tolist()), int(counts.argmax())) for counts in value_counts)
+    files = Counter(file_values)
 
     def votes(encoding: Encoding) -> int:
         fitting = [key for key in files if key[0] <= set(encoding.values())]
@@ -49,7 +48,7 @@ def infer_encoding(value_counts: Sequence[np.ndarray]) -> Encoding:
         return sum(files[key] for key in fitting) if shows_both_classes and mostly_unlabelled else 0
 
     best = max(_RECOGNISED, key=votes)
-    if 2 * votes(best) < len(value_counts):
+    if 2 * votes(best) < len(file_values):
         present = sorted(set().union(*(values for values, _ in files)))
         raise UserError(
             f"The scribbles hold the values {describe_values(present)}, which does not settle what each means "

@@ -5,6 +5,7 @@ from pathlib import Path
 from mmpolyp.data.files import index_images
 from mmpolyp.data.frames import Frame, Listing
 from mmpolyp.data.labels import LabelKind
+from mmpolyp.errors import some_of
 
 # The first name is ours; the others are CVC-ClinicDB's and SUN-SEG's. Case does not matter.
 FOLDER_NAMES = {
@@ -31,8 +32,7 @@ def list_folder(root: Path) -> Listing:
         folder = find_subfolder(root, kind)
         files, listing.label_problems[kind] = index_images(folder) if folder else ({}, [])
         if orphans := [path for name, path in files.items() if name not in images]:
-            examples = ", ".join(map(str, orphans[:5]))
-            listing.notices.append(f"Passed over {len(orphans)} {kind} file(s) with no frame: {examples}")
+            listing.notices.append(f"Passed over {len(orphans)} {kind} file(s) with no frame: {some_of(orphans)}")
         return files
 
     masks, scribbles = index_labels("mask"), index_labels("scribble")

@@ -1,19 +1,24 @@
 """Groups that a split must keep whole."""
 
 import hashlib
-import itertools
 from collections.abc import Iterable, Sequence
-
-import numpy as np
 
 
 def join_groups(count: int, together: Iterable[Sequence[int]]) -> list[int]:
     """A group number for each of `count` items, such that the items of each list share one."""
-    from scipy.sparse import coo_array, csgraph  # slow to import, and most commands never need it
+    parents = list(range(count))
 
-    links = np.array([pair for items in together for pair in itertools.pairwise(items)], int).reshape(-1, 2)
-    graph = coo_array((np.ones(len(links)), tuple(links.T)), shape=(count, count))
-    return csgraph.connected_components(graph, directed=False)[1].tolist()
+    def root(item: int) -> int:
+        while parents[item] != item:
+            parents[item] = item = parents[parents[item]]
+        return item
+
+    for items in together:
+        roots = [root(item) for item in items]
+        lowest = min(roots, default=0)
+        for each in roots:
+            parents[each] = lowest
+    return [root(item) for item in range(count)]
 
 
 def shuffled_order(name: str) -> bytes:

@@ -5,8 +5,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import tifffile
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from mmpolyp.errors import UserError
 from mmpolyp.storage import write_whole
@@ -19,10 +18,16 @@ _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP")
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
-def open_image(path: Path) -> Image.Image:
-    """The decoded file, turned as its EXIF orientation says."""
+def open_image(path: Path, preview: int | None = None) -> Image.Image:
+    """The decoded file, turned as its EXIF orientation says.
+
+    With `preview`, a JPEG may come as grey and reduced to that side, which is quicker and still reads it all.
+    `info["full_size"]` is the upright width and height in any case.
+    """
     try:
-        return _decode(path)
+        image = _decode(path, preview)
+        image.info.setdefault("full_size", image.size)
+        return image
     except Image.DecompressionBombError:
         raise UserError(f"{path}: over {MAX_PIXELS // 10**6} megapixels. Reduce it.") from None
     except FileNotFoundError:
@@ -33,10 +38,14 @@ def open_image(path: Path) -> Image.Image:
         raise UserError(f"{path}: cannot be read ({error}). Replace or remove it.") from None
 
 
-def _decode(path: Path) -> Image.Image:
+def _decode(path: Path, preview: int | None) -> Image.Image:
     try:
         with Image.open(path, formats=_FORMATS) as image:
             _check_size(*image.size)
+            if preview and image.format in JPEG_FORMATS:
+                is_on_its_side = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+                image.info["full_size"] = image.size[::-1] if is_on_its_side else image.size
+                image.draft("L", (preview, preview))
             image.load()
             ImageOps.exif_transpose(image, in_place=True)
             return image
@@ -44,6 +53,8 @@ def _decode(path: Path) -> Image.Image:
         if path.suffix.lower() not in (".tif", ".tiff"):
             raise
     # CVC-ClinicDB's frames hold RGB but are tagged as grey: Pillow refuses them and OpenCV drops the colour.
+    import tifffile
+
     with tifffile.TiffFile(path) as tiff:
         page = tiff.pages.first
         _check_size(page.imagewidth, page.imagelength)

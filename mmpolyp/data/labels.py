@@ -1,14 +1,15 @@
 """The one label decoder: mask and scribble files to 0 (background), 1 (polyp) and 255 (unlabelled)."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import cv2
 import numpy as np
 from PIL import Image
 
-from mmpolyp.data.images import JPEG_FORMATS, is_wide_grey, open_image, to_8_bit
+from mmpolyp.data.images import JPEG_FORMATS, is_wide_grey, open_image, to_8_bit, write_image
 from mmpolyp.errors import UserError
 
 BACKGROUND, POLYP, UNLABELLED = 0, 1, 255
@@ -19,6 +20,24 @@ Encoding = Mapping[str, int]
 
 LABEL_OF_ROLE = {"unlabelled": UNLABELLED, "background": BACKGROUND, "polyp": POLYP}
 _JPEG_NOISE = 16
+
+
+class Values(NamedTuple):
+    """What a label file holds."""
+
+    present: frozenset[int]
+    commonest: int
+
+
+def summarise_values(values: np.ndarray) -> Values:
+    counts = count_values(values)
+    return _shared(Values(frozenset(np.flatnonzero(counts).tolist()), int(counts.argmax())))
+
+
+@lru_cache(maxsize=64)
+def _shared(values: Values) -> Values:
+    """Most files of a set are alike, and one object serves them all."""
+    return values
 
 
 def read_labels(path: Path, kind: LabelKind, encoding: Encoding | None) -> np.ndarray:
@@ -65,20 +84,25 @@ def read_scribble_values(path: Path) -> np.ndarray:
 
 
 def decode_scribble(path: Path, values: np.ndarray, encoding: Encoding) -> np.ndarray:
-    check_scribble_values(path, count_values(values), encoding)
+    check_scribble_values(path, summarise_values(values), encoding)
     table = np.full(256, UNLABELLED, np.uint8)
     for role, value in encoding.items():
         table[value] = LABEL_OF_ROLE[role]
     return cv2.LUT(values, table)
 
 
-def check_scribble_values(path: Path, counts: np.ndarray, encoding: Encoding) -> None:
-    strays = [value for value in np.flatnonzero(counts).tolist() if value not in encoding.values()]
-    if strays:
+def check_scribble_values(path: Path, values: Values, encoding: Encoding) -> None:
+    if strays := sorted(values.present - set(encoding.values())):
         raise UserError(
             f"{path}: holds {describe_values(strays)}, outside the set's encoding "
             f"({describe_encoding(encoding)}). Save it with those values alone, without smoothing."
         )
+
+
+def write_labels(path: Path, labels: np.ndarray, encoding: Encoding) -> None:
+    table = np.zeros(256, np.uint8)
+    table[[LABEL_OF_ROLE[role] for role in encoding]] = list(encoding.values())
+    write_image(path, cv2.LUT(labels, table))
 
 
 def stored_values(image: Image.Image) -> tuple[np.ndarray, bool]:

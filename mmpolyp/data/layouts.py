@@ -1,16 +1,32 @@
 """Telling the layouts apart."""
 
+from dataclasses import replace
 from pathlib import Path
 
+from mmpolyp.data.files import list_files
 from mmpolyp.data.folders import find_subfolder, list_folder
 from mmpolyp.data.frames import Listing
-from mmpolyp.data.manifest import list_manifest
+from mmpolyp.data.manifest import MANIFEST_FILE, SPLIT_NAME, list_manifest
 from mmpolyp.data.sunseg import OFFICIAL_SPLITS, is_sunseg, list_sunseg
-from mmpolyp.errors import UserError
+from mmpolyp.errors import UserError, some_of
 
 
 def is_data_set(source: Path) -> bool:
-    return source.is_file() or (source.is_dir() and (is_sunseg(source) or bool(find_subfolder(source, "image"))))
+    return source.is_file() or (
+        source.is_dir() and (_is_one_part(source) or is_sunseg(source) or bool(parts_of(source)))
+    )
+
+
+def _is_one_part(folder: Path) -> bool:
+    return (folder / MANIFEST_FILE).is_file() or bool(find_subfolder(folder, "image"))
+
+
+def parts_of(folder: Path) -> list[Path]:
+    """The subfolders that are sets named as splits: train, val, test, test-kvasir and so on."""
+    children = [] if _is_one_part(folder) else sorted(folder.iterdir())
+    return [
+        each for each in children if each.is_dir() and SPLIT_NAME.fullmatch(each.name.lower()) and _is_one_part(each)
+    ]
 
 
 def list_frames(source: Path, split: str | None = None) -> Listing:
@@ -23,9 +39,27 @@ def list_frames(source: Path, split: str | None = None) -> Listing:
         raise UserError(f"{source} has no images/ folder, with masks/ or scribbles/ beside it.{hint}")
     if source.is_file():
         return list_manifest(source)
+    if (source / MANIFEST_FILE).is_file():
+        return _list_with_manifest(source)
     if is_sunseg(source):
         return list_sunseg(source, official=split != "train" and split in OFFICIAL_SPLITS.values())
-    return list_folder(source)
+    if not (parts := parts_of(source)):
+        return list_folder(source)
+    listing = Listing(source)
+    for folder in parts:
+        part = list_frames(folder)
+        listing.include(part, (replace(frame, split=folder.name.lower()) for frame in part.frames))
+    return listing
+
+
+def _list_with_manifest(folder: Path) -> Listing:
+    """The manifest alone says what is in the set, as only it knows the patients and the split."""
+    listing = list_manifest(folder / MANIFEST_FILE)
+    listed = {frame.image for frame in listing.frames}
+    images = find_subfolder(folder, "image")
+    if unlisted := [path for path in (list_files(images) if images else ()) if path not in listed]:
+        listing.notices.append(f"Passed over {len(unlisted)} frame(s) that {MANIFEST_FILE} lacks: {some_of(unlisted)}")
+    return listing
 
 
 def _could_be_meant(path: Path) -> bool:

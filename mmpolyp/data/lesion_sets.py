@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mmpolyp.data.checks import inspect_files
+from mmpolyp.data.checks import frame_duplicates, inspect_files
 from mmpolyp.data.cpc_paired import list_cpc_paired, modality_folder
+from mmpolyp.data.duplicates import describe_duplicates
 from mmpolyp.data.lesions import MODALITIES, Lesion, LesionListing, Modality, group_lesions, views_of
-from mmpolyp.data.pairs_csv import list_pairs_csv
-from mmpolyp.data.tables import identifier
+from mmpolyp.data.pairs_csv import KEY_COLUMN, list_pairs_csv
+from mmpolyp.data.tables import has_column, identifier
 from mmpolyp.errors import UserError, raise_problems
 
 
@@ -18,6 +19,16 @@ class LesionSet:
     lesions: list[Lesion]
     classes: list[str]
     notices: list[str]
+
+    def describe(self) -> str:
+        counts = Counter(lesion.label for lesion in self.lesions)
+        return f"{len(self.lesions)} lesions: {', '.join(f'{counts[name]} {name}' for name in self.classes)}"
+
+
+def is_lesion_set(source: Path) -> bool:
+    if source.is_file():
+        return has_column(source, KEY_COLUMN) or has_column(source, "teacher_image")
+    return source.is_dir() and bool(modality_folder(source, "student"))
 
 
 def list_lesions(source: Path) -> LesionListing:
@@ -39,7 +50,19 @@ def checked_lesions(
     modalities: Sequence[Modality] = MODALITIES,
     min_groups: int = 0,
 ) -> LesionSet:
-    """Open every frame of `modalities`, or raise one error with every problem.
+    """As `examine_lesions`, with its problems raised as one error."""
+    data, problems = examine_lesions(source, classes, modalities, min_groups)
+    raise_problems(source, problems)
+    return data
+
+
+def examine_lesions(
+    source: Path,
+    classes: Sequence[str] | None = None,
+    modalities: Sequence[Modality] = MODALITIES,
+    min_groups: int = 0,
+) -> tuple[LesionSet, list[str]]:
+    """Open every frame of `modalities`, for the set and its problems.
 
     Args:
         classes: The labels that may occur. By default they are those that do, sorted.
@@ -60,8 +83,19 @@ def checked_lesions(
             problems += _view_problems(lesions, modality) + _small_classes(lesions, known, modality, min_groups)
         else:
             problems.append(f"No lesion has a {modality} frame.")
-    raise_problems(source, list(dict.fromkeys(problems)))
-    return LesionSet(lesions, known, listing.notices)
+    notices = listing.notices + (_duplicate_notices(lesions, modalities) if min_groups else [])
+    return LesionSet(lesions, known, notices), list(dict.fromkeys(problems))
+
+
+def _duplicate_notices(lesions: Sequence[Lesion], modalities: Sequence[Modality]) -> list[str]:
+    groups = group_lesions(lesions)
+    firsts = {groups[lesion.name]: lesion for lesion in reversed(lesions)}
+    sides = {
+        group: f"patient {each.patient}" if each.patient else f"lesion {each.name}" for group, each in firsts.items()
+    }
+    views = [pair for modality in modalities for pair in views_of(lesions, modality)]
+    duplicates = frame_duplicates([view.image for _, view in views], [sides[groups[each.name]] for each, _ in views])
+    return describe_duplicates(duplicates, most=5)
 
 
 def _view_problems(lesions: Sequence[Lesion], modality: Modality) -> list[str]:

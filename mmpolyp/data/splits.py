@@ -1,10 +1,10 @@
 """Choosing the frames of one split, with no patient on two sides."""
 
-from collections.abc import Sequence
-from pathlib import PurePosixPath
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 from mmpolyp.data.frames import Frame, Listing
-from mmpolyp.data.groups import shuffled_order
+from mmpolyp.data.groups import join_groups, shuffled_order
 from mmpolyp.errors import UserError
 
 
@@ -30,15 +30,29 @@ def select_split(listing: Listing, split: str | None, holdout: float = 0) -> lis
 
 def hold_out(frames: Sequence[Frame], share: float) -> tuple[list[Frame], list[Frame]]:
     """Set aside `share` of the groups, rounded down. The choice depends on their names alone."""
-    groups = sorted({_group(frame) for frame in frames}, key=shuffled_order)
-    held = set(groups[: int(len(groups) * share + 1e-9)])
+    groups = group_frames(frames)
+    names = sorted(set(groups), key=shuffled_order)
+    held = set(names[: int(len(names) * share + 1e-9)])
     return (
-        [frame for frame in frames if _group(frame) not in held],
-        [frame for frame in frames if _group(frame) in held],
+        [frame for frame, group in zip(frames, groups, strict=True) if group not in held],
+        [frame for frame, group in zip(frames, groups, strict=True) if group in held],
     )
 
 
-def _group(frame: Frame) -> str:
-    """The patient, else the lesion, else the subfolder, which often is one procedure, else the frame."""
-    folder = PurePosixPath(frame.name).parent
-    return frame.patient or frame.lesion or (str(folder) if folder.name else frame.name)
+def owners_of(frame: Frame, by_folder: bool = True) -> list[str]:
+    """Its patient and video, else its lesion, else its subfolder, which often is one procedure."""
+    known = [f"{role} {name}" for role, name in (("patient", frame.patient), ("video", frame.procedure)) if name]
+    folder = frame.name.rpartition("/")[0] if by_folder else ""
+    return known or ([f"lesion {frame.lesion}"] if frame.lesion else [f"folder {folder}"] if folder else [])
+
+
+def group_frames(frames: Sequence[Frame], also: Iterable[Sequence[int]] = (), by_folder: bool = True) -> list[str]:
+    """A group name for each frame. Frames that share an owner, or a list of indices in `also`, share it."""
+    members = defaultdict(list)
+    for index, frame in enumerate(frames):
+        for owner in owners_of(frame, by_folder):
+            members[owner].append(index)
+    numbers = join_groups(len(frames), [*members.values(), *also])
+    names = [(owners_of(frame, by_folder) or [frame.name])[0] for frame in frames]
+    first_name = dict(sorted(zip(numbers, names, strict=True), reverse=True))
+    return [first_name[number] for number in numbers]

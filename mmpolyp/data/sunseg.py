@@ -62,10 +62,7 @@ def list_sunseg(root: Path, official: bool = False, frame_lists: Path | None = N
 
 
 def _add_folder(listing: Listing, folder: Listing, split: str) -> None:
-    listing.problems += folder.problems
-    listing.notices += folder.notices
-    for kind, problems in folder.label_problems.items():
-        listing.label_problems.setdefault(kind, []).extend(problems)
+    listing.include(folder, [])
     for frame in folder.frames:
         if patient := patient_of_clip(frame.name):
             listing.frames.append(replace(frame, patient=patient, split=split))

@@ -32,7 +32,7 @@ def read_rows(path: Path, key_column: str) -> list[tuple[int, dict[str, str]]]:
     try:
         header_index, delimiter, header = _find_header(path, lines, key_column)
         reader = csv.reader(lines[header_index + 1 :], delimiter=delimiter, skipinitialspace=True)
-        rows = [(header_index + 1 + reader.line_num, [cell.strip() for cell in row]) for row in reader]
+        rows = [(header_index + 1 + reader.line_num, [_text(cell) for cell in row]) for row in reader]
     except csv.Error as error:
         raise UserError(f"{path} cannot be read as CSV: {error}.") from None
     if repeated := sorted({name for name in header if name and header.count(name) > 1}):
@@ -47,6 +47,20 @@ def read_rows(path: Path, key_column: str) -> list[tuple[int, dict[str, str]]]:
         for line, cells in rows
     ]
     return [(line, row) for line, row in filled if row]
+
+
+def _text(cell: str) -> str:
+    """Trimmed, and without the apostrophe that `write_rows` puts before what looks like a formula."""
+    cell = cell.strip()
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell
+
+
+def has_column(path: Path, column: str) -> bool:
+    lines = read_lines(path)
+    try:
+        return bool(_find_header(path, lines, column))
+    except (UserError, csv.Error):
+        return False
 
 
 def _find_header(path: Path, lines: list[str], key_column: str) -> tuple[int, str, list[str]]:

@@ -13,8 +13,8 @@ import numpy as np
 from mmpolyp.console import progress
 from mmpolyp.data.images import read_image, write_image
 from mmpolyp.data.sets import LabelledSet, labels_of
+from mmpolyp.data.sheets import outline
 from mmpolyp.deploy.outputs import Job, append_result, forget_results
-from mmpolyp.deploy.overlay import draw_overlay
 from mmpolyp.errors import UserError
 from mmpolyp.evaluation.counts import count_frame, to_levels
 from mmpolyp.evaluation.scores import Scores, compute_scores
@@ -47,7 +47,7 @@ def predict_files(
         if segmenter:
             result = segmenter(rgb)
             write_image(out / job.output("masks"), result.mask * np.uint8(255))
-            write_image(out / job.output("overlays"), draw_overlay(rgb, result.mask))
+            write_image(out / job.output("overlays"), outline(rgb, result.mask))
             if probabilities:
                 write_image(out / job.output("probabilities"), to_levels(result.probability))
             record.update(mask=job.output("masks").as_posix(), polyps=_polyps(result))
@@ -74,5 +74,5 @@ def score_model(segmenter: Segmenter, data: LabelledSet, protocol: str = "image"
     for frame in progress("Scoring", len(data.frames), data.frames):
         levels = to_levels(segmenter(frame.image).probability)
         labels = labels_of(frame, data.kind, data.encoding, levels.shape)
-        counts.append(count_frame(frame.name, frame.patient, levels, labels))
+        counts.append(count_frame(frame.name, frame.patient or frame.procedure, levels, labels))
     return compute_scores(counts, protocol, segmenter.threshold, data.kind)

@@ -54,6 +54,7 @@ class TimmBackbone(BaseModule):
             self.out_indices = list(out_indices)
             self.model = self._listing_features(self.model)
         self.model.to(memory_format=torch.channels_last)
+        self._attentions = [module for module in self.model.modules() if getattr(module, "fused_attn", False)]
 
     def _listing_features(self, whole: nn.Module) -> nn.Module:
         return FeatureListNet(whole, out_indices=self.out_indices, flatten_sequential=True)
@@ -87,6 +88,8 @@ class TimmBackbone(BaseModule):
         return whole
 
     def forward(self, images: Tensor) -> tuple[Tensor, ...]:
+        for attention in self._attentions:  # on a CPU, the fused kernel's backward pass doubles a step's time
+            attention.fused_attn = not (images.is_cpu and self.training)
         images = images.contiguous(memory_format=torch.channels_last)
         if isinstance(self.model, FeatureListNet):
             return tuple(self.model(images))

@@ -48,7 +48,7 @@ def score_maps(predictions: Path, masks: Path, protocol: str = "image", split: s
         if levels.shape != labels.shape:
             resized.append(frame)
             levels = cv2.resize(levels, labels.shape[::-1], interpolation=cv2.INTER_LINEAR)
-        return count_frame(frame.name, frame.patient, levels, labels)
+        return count_frame(frame.name, frame.patient or frame.procedure, levels, labels)
 
     results = map_files("Scoring", count, frames)
     problems = [*listing.problems, *listing.label_problems.get("mask", []), *collisions]

@@ -19,3 +19,19 @@ def soft_dice(logit: Tensor, labels: Tensor, ignore_index: int = 255, smooth: fl
     polyp = (labels == 1).flatten(1)
     overlap = (probability * polyp).sum(dim=1)
     return (1 - (2 * overlap + smooth) / (probability.sum(dim=1) + polyp.sum(dim=1) + smooth)).mean()
+
+
+def mixed_label_loss(logit: Tensor, labels: Tensor, ignore_index: int = 255, dense_share: float = 0.25) -> Tensor:
+    """Partial BCE for scribbled frames, BCE + Dice for masked ones, BCE for polyp-free ones. Frames weigh alike.
+
+    One mean over the pixels would let a single mask drown a batch of strokes.
+    """
+    is_dense = (labels != ignore_index).flatten(1).float().mean(dim=1) > dense_share
+    has_outline = is_dense & (labels == 1).flatten(1).any(dim=1)
+
+    def of_frames(chosen: Tensor) -> Tensor:
+        return torch.where(chosen[:, None, None], labels, ignore_index)
+
+    sparse, dense = (partial_bce(logit, of_frames(chosen), ignore_index) for chosen in (~is_dense, is_dense))
+    # A frame with no label has a Dice loss of 0, so this mean already weighs by frames.
+    return torch.lerp(sparse, dense, is_dense.float().mean()) + soft_dice(logit, of_frames(has_outline), ignore_index)

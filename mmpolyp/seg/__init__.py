@@ -10,7 +10,7 @@ with quiet_imports():
     from mmpolyp.seg.augments import ColourExchange, FlipAndTurn, MultiScale, RotateAndZoom
     from mmpolyp.seg.datasets import PolypDataset, SunSegDataset
     from mmpolyp.seg.head import SANetHead
-    from mmpolyp.seg.losses import BCEDiceLoss, PartialBCELoss
+    from mmpolyp.seg.losses import BCEDiceLoss, MixedLabelLoss, PartialBCELoss
     from mmpolyp.seg.metric import PolypMetric
     from mmpolyp.seg.preprocessor import PolypDataPreProcessor
     from mmpolyp.seg.segmentor import ConsistencySegmentor
@@ -29,6 +29,7 @@ __all__ = [
     "ForwardPass",
     "LoadLabels",
     "LocalGlobalAlignment",
+    "MixedLabelLoss",
     "MultiScale",
     "PackFrame",
     "PartialBCELoss",

@@ -21,7 +21,8 @@ class PolypDataset(BaseDataset):
 
     Args:
         data_root: The folder or the CSV.
-        labels: "scribble", "mask", or "auto" for masks where the frames have them. The other kind is not opened.
+        labels: "mask"; "scribble", which opens a frame's mask only if it has no scribble; or "auto" for masks if
+            every frame has one.
         split: The part to use of a set that has parts. None takes every frame.
         holdout: In a set with no "val" part, the share of patients that "train" gives up to "val".
         scribble_encoding: "sunseg", "mmseg", or the values of "unlabelled", "background" and "polyp".
@@ -67,7 +68,7 @@ class PolypDataset(BaseDataset):
                 "img_path": str(frame.image),
                 "frame": frame,
                 "frame_name": frame.name,
-                "patient": frame.patient,
+                "patient": frame.patient or frame.procedure,
                 "label_kind": data.kind,
                 "encoding": data.encoding,
             }

@@ -5,7 +5,7 @@ from typing import Any
 from torch import Tensor, nn
 
 from mmpolyp.ops.logits import polyp_logit
-from mmpolyp.ops.losses import partial_bce, soft_dice
+from mmpolyp.ops.losses import mixed_label_loss, partial_bce, soft_dice
 from mmpolyp.registry import MODELS
 
 
@@ -43,3 +43,17 @@ class BCEDiceLoss(PartialBCELoss):
 
     def _loss(self, logit: Tensor, labels: Tensor, weight: Tensor | None, ignore_index: int) -> Tensor:
         return partial_bce(logit, labels, ignore_index, weight) + soft_dice(logit, labels, ignore_index)
+
+
+@MODELS.register_module()
+class MixedLabelLoss(PartialBCELoss):
+    """For sets that mix scribbles, masks and polyp-free frames. On scribbles alone it is `PartialBCELoss`.
+
+    A frame counts as masked when over a quarter of its pixels are labelled. Pixel weights are not used.
+    """
+
+    def __init__(self, loss_weight: float = 1.0, loss_name: str = "loss_mixed_labels") -> None:
+        super().__init__(loss_weight, loss_name)
+
+    def _loss(self, logit: Tensor, labels: Tensor, weight: Tensor | None, ignore_index: int) -> Tensor:
+        return mixed_label_loss(logit, labels, ignore_index)

@@ -7,15 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from mmpolyp.console import notify
-from mmpolyp.data.images import read_image, write_image
-from mmpolyp.data.labels import BACKGROUND, POLYP
+from mmpolyp.data.images import read_image
 from mmpolyp.data.layouts import list_frames
 from mmpolyp.data.phantoms import write_phantoms
 from mmpolyp.data.sets import LabelledSet, checked_set, labels_of
+from mmpolyp.data.sheets import tile, write_sheet
 from mmpolyp.deploy.batch import predict_files, score_model
 from mmpolyp.deploy.loading import StoredModel
 from mmpolyp.deploy.outputs import plan_jobs
-from mmpolyp.deploy.overlay import draw_overlay
 from mmpolyp.deploy.segmenter import Segmenter
 from mmpolyp.engine.recipes import load_recipe
 from mmpolyp.errors import UserError
@@ -40,7 +39,7 @@ def run_demo(out: Path | None = None, options: Sequence[str] = ()) -> tuple[Path
     segmenter = Segmenter(StoredModel.read(train(cfg, out / "run").path))
     predict_files(plan_jobs(out / "data/test/images", out, overwrite=False), out, segmenter)
     train_set, test_set = (checked_set(list_frames(out / "data" / part)) for part in ("train", "test"))
-    write_image(out / "overview.png", _overview(segmenter, train_set, test_set))
+    write_sheet(out / "overview.png", _overview(segmenter, train_set, test_set), _SHEET_COLUMNS)
     return out, score_model(segmenter, test_set)
 
 
@@ -49,13 +48,15 @@ def _unused_folder() -> Path:
     return next(path for path in itertools.chain([Path("mmpolyp-demo")], numbered) if not path.exists())
 
 
-def _overview(segmenter: Segmenter, train_set: LabelledSet, test_set: LabelledSet) -> np.ndarray:
+def _overview(segmenter: Segmenter, train_set: LabelledSet, test_set: LabelledSet) -> list[np.ndarray]:
     """Training frames with their strokes, above test frames with the model's outlines."""
-    scribbled = []
+    tiles = []
     for frame in train_set.frames[:_SHEET_COLUMNS]:
         rgb = read_image(frame.image)
-        strokes = labels_of(frame, train_set.kind, train_set.encoding, rgb.shape[:2])
-        rgb[strokes == POLYP], rgb[strokes == BACKGROUND] = (255, 240, 0), (0, 120, 255)
-        scribbled.append(rgb)
-    unseen = [read_image(frame.image) for frame in test_set.frames[:_SHEET_COLUMNS]]
-    return np.vstack([np.hstack(scribbled), np.hstack([draw_overlay(rgb, segmenter(rgb).mask) for rgb in unseen])])
+        tiles.append(
+            tile(rgb, "training: two strokes", labels_of(frame, "scribble", train_set.encoding, rgb.shape[:2]))
+        )
+    for frame in test_set.frames[:_SHEET_COLUMNS]:
+        rgb = read_image(frame.image)
+        tiles.append(tile(rgb, "unseen: the model's outline", segmenter(rgb).mask.astype(np.uint8)))
+    return tiles

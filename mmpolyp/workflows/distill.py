@@ -1,6 +1,5 @@
 """Teacher, baseline and student, each trained in turn and calibrated on lesions that none of them saw."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,8 +30,7 @@ def check_lesions(cfg: Config, min_groups: int) -> LesionSet:
     if not is_classification(cfg) or not str(dataset.get("type")).endswith("PairedDataset"):
         raise UserError("This needs a classification recipe on a PairedDataset, such as wl_distill or wl_distill_cpu.")
     data = checked_lesions(Path(dataset["data_root"]), dataset.get("classes"), min_groups=min_groups)
-    counts = Counter(lesion.label for lesion in data.lesions)
-    notices = [*data.notices, f"{len(data.lesions)} lesions: {', '.join(f'{counts[c]} {c}' for c in data.classes)}"]
+    notices = [*data.notices, data.describe()]
     if not data.lesions[0].patient:
         notices.append("The data names no patients, so splits keep lesions whole and no more.")
     if not positive_class(cfg, data.classes):

@@ -7,11 +7,14 @@ from mmengine.config import Config
 from mmengine.registry import DATASETS, init_default_scope
 
 from mmpolyp.console import notify
-from mmpolyp.data.sets import LabelledSet
+from mmpolyp.data.checks import frame_duplicates
+from mmpolyp.data.duplicates import describe_duplicates
+from mmpolyp.data.sets import LabelledSet, polyp_free_notice
 from mmpolyp.engine.recipes import dataset_config
 from mmpolyp.engine.runners import recipe_errors
 from mmpolyp.errors import UserError
 from mmpolyp.seg import PolypDataset
+from mmpolyp.seg.plain import head_configs
 
 
 def _is_ours(dataset: dict[str, Any]) -> bool:
@@ -70,11 +73,23 @@ def check_data(cfg: Config, announce: bool = True) -> dict[str, LabelledSet]:
         del sets["val"]
         notices.append("No frames are held out, so this run has no validation score. --val gives it some.")
     notices += _overlaps(sets)
-    notices += [f"{part}: {len(data.frames)} frames with {data.kind}s" for part, data in sets.items()]
+    notices += [f"{part}: {data.describe()}" for part, data in sets.items()]
+    if "train" in sets:
+        notices += polyp_free_notice(sets["train"].frames)
+        if sets["train"].is_mixed:
+            _use_mixed_loss(cfg)
     if announce:
         for notice in dict.fromkeys(notices):
             notify(notice)
     return sets
+
+
+def _use_mixed_loss(cfg: Config) -> None:
+    for head in head_configs(cfg.model):
+        losses = head.get("loss_decode") or []
+        for loss in losses if isinstance(losses, list | tuple) else [losses]:
+            if str(loss["type"]).endswith("PartialBCELoss"):
+                loss["type"] = "mmpolyp.MixedLabelLoss"
 
 
 def frame_names(sets: dict[str, LabelledSet]) -> dict[str, list[str]]:
@@ -97,5 +112,6 @@ def _overlaps(sets: dict[str, LabelledSet]) -> list[str]:
             f"Both training and validation have the patients {', '.join(sorted(patients))}, which would inflate "
             "the scores. Keep each patient on one side, or give different people different ids."
         )
-    images = {frame.image.resolve() for frame in train} & {frame.image.resolve() for frame in val}
-    return [f"{len(images)} validation frames are training frames too, which inflates the scores."] if images else []
+    frames = [*train, *val]
+    duplicates = frame_duplicates([frame.image for frame in frames], ["train"] * len(train) + ["val"] * len(val))
+    return describe_duplicates(duplicates, most=3)

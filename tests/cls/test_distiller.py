@@ -69,9 +69,9 @@ def test_each_loss_reaches_the_student(recipe, loss):
     recipe.model.losses = [{"type": f"mmpolyp.{loss}", **({"margin": 50} if "Triplet" in loss else {})}]
     recipe.optim_wrapper.optimizer.weight_decay = 0
     model, optimisers = ready(recipe)
-    before = model.backbone.model.layer4[0].conv1.weight.clone()
+    before = model.backbone.model.conv1[0].weight.clone()
     model.train_step(batch(), optimisers)
-    assert not torch.equal(model.backbone.model.layer4[0].conv1.weight, before)
+    assert not torch.equal(model.backbone.model.conv1[0].weight, before)
     assert ("discriminator" in optimisers) == ("Adversarial" in loss)
 
 

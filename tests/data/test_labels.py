@@ -5,7 +5,7 @@ from PIL import Image
 from support import save, strokes
 
 from mmpolyp.data.encodings import MMSEG, SUNSEG, infer_encoding, parse_encoding
-from mmpolyp.data.labels import count_values, read_labels, read_mask
+from mmpolyp.data.labels import read_labels, read_mask, summarise_values
 from mmpolyp.errors import UserError
 
 MASK = cv2.circle(np.zeros((40, 50), np.uint8), (20, 18), 11, 1, -1)
@@ -55,20 +55,20 @@ def test_scribble_is_not_taken_for_a_mask(tmp_path):
 
 @pytest.mark.parametrize(("values", "encoding"), [(strokes(), SUNSEG), (LABELS, MMSEG)])
 def test_known_encodings_are_inferred_and_decode_alike(tmp_path, values, encoding):
-    assert infer_encoding([count_values(values)]) == encoding
+    assert infer_encoding([summarise_values(values)]) == encoding
     assert np.array_equal(read_labels(save(tmp_path / "s.png", values), "scribble", encoding), LABELS)
 
 
 def test_file_with_a_polyp_stroke_alone_follows_its_set(tmp_path):
     cropped = strokes()[10:]
-    encoding = infer_encoding([count_values(cropped), count_values(strokes())])
+    encoding = infer_encoding([summarise_values(cropped), summarise_values(strokes())])
     assert np.array_equal(read_labels(save(tmp_path / "s.png", cropped), "scribble", encoding), LABELS[10:])
 
 
 def test_values_0_1_2_need_the_encoding(tmp_path):
     values = strokes(0, 2, 1)
     with pytest.raises(UserError, match="--scribble-encoding"):
-        infer_encoding([count_values(values)])
+        infer_encoding([summarise_values(values)])
     encoding = parse_encoding("unlabelled=0, background=2, polyp=1")
     assert np.array_equal(read_labels(save(tmp_path / "s.png", values), "scribble", encoding), LABELS)
 

@@ -73,10 +73,13 @@ def test_polyp_free_frame_is_background_and_a_bare_one_is_reported(tmp_path):
         checked_set(list_frames(manifest))
 
 
-def test_parent_of_sets_points_to_them(tmp_path):
-    add_frame(tmp_path / "train", "a", strokes())
-    with pytest.raises(UserError, match=r"Did you mean .*train"):
+def test_subfolders_named_as_splits_are_parts_and_others_are_pointed_to(tmp_path):
+    add_frame(tmp_path / "kvasir", "a", strokes())
+    with pytest.raises(UserError, match=r"Did you mean .*kvasir"):
         list_frames(tmp_path)
+    for part in ("train", "test-kvasir"):
+        add_frame(tmp_path / part, "a", strokes())
+    assert [frame.split for frame in list_frames(tmp_path).frames] == ["test-kvasir", "train"]
 
 
 @pytest.mark.parametrize(("name", "count"), [("kvasir-seg", 6), ("cvc-clinicdb", 1)])

@@ -3,7 +3,7 @@ import math
 import pytest
 import torch
 
-from mmpolyp.seg import BCEDiceLoss, PartialBCELoss
+from mmpolyp.seg import BCEDiceLoss, MixedLabelLoss, PartialBCELoss
 
 
 def batch(labelled_share, channels=1):
@@ -41,7 +41,7 @@ def test_dense_loss_adds_each_images_soft_dice():
     assert BCEDiceLoss()(logits, labels).item() == pytest.approx(naive_bce(logits, labels) + sum(dice) / 3)
 
 
-@pytest.mark.parametrize("loss_type", [PartialBCELoss, BCEDiceLoss])
+@pytest.mark.parametrize("loss_type", [PartialBCELoss, BCEDiceLoss, MixedLabelLoss])
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.float16])
 def test_batch_with_no_label_gives_zero_and_zero_gradients(loss_type, dtype):
     logits, labels = batch(0)
@@ -50,3 +50,11 @@ def test_batch_with_no_label_gives_zero_and_zero_gradients(loss_type, dtype):
     loss.backward()
     assert loss == 0
     assert not logits.grad.any()
+
+
+def test_mixed_batch_gives_each_frame_its_own_loss_at_equal_weight():
+    logits, labels = batch(0.02)
+    assert MixedLabelLoss()(logits, labels) == PartialBCELoss()(logits, labels)
+    labels[1], labels[2] = torch.eye(30), 0
+    parts = zip((PartialBCELoss(), BCEDiceLoss(), PartialBCELoss()), logits[:, None], labels[:, None], strict=True)
+    torch.testing.assert_close(MixedLabelLoss()(logits, labels), sum(loss(*frame) for loss, *frame in parts) / 3)

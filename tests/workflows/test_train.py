@@ -89,3 +89,16 @@ def test_weights_that_misfit_a_stock_backbone_are_an_error(train, tmp_path):
     option = f"model.backbone.init_cfg.checkpoint={tmp_path / 'other.pth'}"
     refusal = train(option, recipe=REPOSITORY / "projects/mixing/pspnet_affinity_hook.py", fails=True)
     assert "does not fit the backbone (ResNetV1c)" in refusal.err
+
+
+def test_scribbles_masks_and_polyp_free_frames_train_together(train, tmp_path):
+    write_phantoms(tmp_path / "data", 4, seed=0, size=64)
+    rows = ["{0}/phantom_000.png,{1}/phantom_000.png,,", "{0}/phantom_001.png,{1}/phantom_001.png,,"]
+    rows += ["{0}/phantom_002.png,,masks/phantom_002.png,", "{0}/phantom_003.png,,,Polyp free"]
+    (tmp_path / "data/manifest.csv").write_text(
+        "\n".join(["image,scribble,mask,label", *rows]).format("images", "scribbles")
+    )
+    log = train(*steps(2), "default_hooks.logger.interval=2", data=tmp_path / "data", flags=["--verbose"]).err
+    assert "train: 2 frames with scribbles, 1 frames with masks, 1 polyp-free frames" in log
+    assert "decode.loss_mixed_labels: " in log
+    assert "never seen one" not in log

@@ -1,0 +1,99 @@
+"""Finding frames that show the same view: copies, recompressed or resized copies, and neighbours in a video."""
+
+import filecmp
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from mmpolyp.data.images import is_wide_grey, to_rgb
+from mmpolyp.errors import some_of
+
+PREVIEW_SIDE = 40
+NEAR = 0.8
+"""The similarity, from -1 to 1, above which two frames count as near-duplicates."""
+_SIDE, _FREQUENCIES, _MARGIN = 32, 10, 0.12
+_RADII = np.hypot(*np.mgrid[:_FREQUENCIES, :_FREQUENCIES]).astype(np.float32)
+# The margin and the lowest frequencies hold the scope's border and vignette, which all of its frames share.
+# The rest are weighted up as fast as natural images fall off.
+_WEIGHTS = np.where(_RADII > 2, _RADII, 0)
+_ROWS_AT_ONCE = 128
+
+
+class Duplicate(NamedTuple):
+    image: Path
+    side: str
+    twin: Path
+    twin_side: str
+    similarity: float
+    is_exact: bool
+
+
+def fingerprint(image: Image.Image) -> bytes:
+    """The middle spatial frequencies of the frame's centre, as a unit vector. A flat frame gives zeros."""
+    grey = Image.fromarray(to_rgb(image)) if is_wide_grey(image) else image
+    width, height = image.size
+    centre = (width * _MARGIN, height * _MARGIN, width * (1 - _MARGIN), height * (1 - _MARGIN))
+    small = grey.convert("L").resize((_SIDE, _SIDE), Image.Resampling.BILINEAR, centre, reducing_gap=2)
+    vector = cv2.dct(np.asarray(small, np.float32))[:_FREQUENCIES, :_FREQUENCIES] * _WEIGHTS
+    length = np.linalg.norm(vector)
+    return (vector / length if length > 50 else 0 * vector).astype(np.float16).tobytes()
+
+
+def as_vectors(fingerprints: Sequence[bytes | None]) -> np.ndarray:
+    stored = b"".join(each or bytes(2 * _WEIGHTS.size) for each in fingerprints)
+    return np.frombuffer(stored, np.float16).reshape(-1, _WEIGHTS.size).astype(np.float32)
+
+
+def resembles_any(candidate: bytes | None, others: np.ndarray) -> bool:
+    return bool((others @ as_vectors([candidate])[0] > NEAR).any())
+
+
+def _similarities(vectors: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """Blocks of rows of the matrix, up to the diagonal, with the index of their first row."""
+    for start in range(0, len(vectors), _ROWS_AT_ONCE):
+        yield start, vectors[start : start + _ROWS_AT_ONCE] @ vectors[: start + _ROWS_AT_ONCE].T
+
+
+def duplicate_links(fingerprints: Sequence[bytes | None]) -> Iterator[list[int]]:
+    """Lists of frames that resemble one frame, itself included."""
+    for _, block in _similarities(as_vectors(fingerprints)):
+        yield from (near.tolist() for row in block > NEAR if len(near := np.flatnonzero(row)) > 1)
+
+
+def duplicates_across(
+    images: Sequence[Path], fingerprints: Sequence[bytes | None], sides: Sequence[str]
+) -> list[Duplicate]:
+    """Each image with its closest twin among the earlier images of other sides. The closest come first."""
+    numbers = np.unique(sides, return_inverse=True)[1]
+    found = []
+    for start, block in _similarities(as_vectors(fingerprints)):
+        for row, similarities in enumerate(block, start):
+            near = np.flatnonzero(similarities[:row] > NEAR)
+            if len(near := near[numbers[near] != numbers[row]]):
+                twin = near[similarities[near].argmax()]
+                is_exact = fingerprints[row] == fingerprints[twin] and filecmp.cmp(images[row], images[twin], False)
+                similarity = round(min(float(similarities[twin]), 1), 3)
+                found.append(Duplicate(images[row], sides[row], images[twin], sides[twin], similarity, is_exact))
+    return sorted(found, key=lambda duplicate: (not duplicate.is_exact, -duplicate.similarity))
+
+
+def describe_duplicates(duplicates: Sequence[Duplicate], most: int) -> list[str]:
+    """One notice, or none."""
+    if not duplicates:
+        return []
+    counts = Counter(f"{each.side} and {each.twin_side}" for each in duplicates).most_common()
+    lines = [
+        f"{len(duplicates)} frame(s) have a duplicate in another part or patient, which can inflate scores "
+        f"({some_of([f'{count} between {sides}' for sides, count in counts])}):",
+        *(
+            f"{each.image} {'is a copy of' if each.is_exact else f'resembles ({each.similarity:.2f})'} {each.twin}"
+            for each in duplicates[:most]
+        ),
+        *([f"and {len(duplicates) - most} more"] if len(duplicates) > most else []),
+    ]
+    return ["\n  ".join(lines)]

@@ -1,0 +1,56 @@
+"""Contact sheets: many frames on one picture, with their labels drawn in."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import cv2
+import numpy as np
+from PIL import Image, ImageDraw
+
+from mmpolyp.data.geometry import resize_labels
+from mmpolyp.data.images import resize_image, write_image
+from mmpolyp.data.labels import BACKGROUND, POLYP, UNLABELLED
+
+MAX_TILES = 48
+POLYP_COLOUR, BACKGROUND_COLOUR, OUTLINE_COLOUR = (255, 240, 0), (0, 120, 255), (0, 255, 96)
+_SIDE, _CAPTION, _COLUMNS, _GAP = 192, 16, 8, 4
+
+Item = TypeVar("Item")
+
+
+def spread(items: Sequence[Item], most: int = MAX_TILES) -> list[Item]:
+    """Evenly from first to last."""
+    return [items[round(place)] for place in np.linspace(0, len(items) - 1, min(most, len(items)))]
+
+
+def outline(rgb: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """The frame with a line around each polyp, which leaves its surface as it is. Mucosa is never this green."""
+    contours, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    thickness = max(round(max(mask.shape) / 300), 1)
+    return cv2.drawContours(rgb.copy(), contours, -1, OUTLINE_COLOUR, thickness, cv2.LINE_AA)
+
+
+def tile(rgb: np.ndarray, caption: str, labels: np.ndarray | None = None) -> np.ndarray:
+    """A mask is outlined. Polyp strokes are yellow and background strokes blue."""
+    scale = _SIDE / max(rgb.shape[:2])
+    size = (max(round(rgb.shape[0] * scale), 1), max(round(rgb.shape[1] * scale), 1))
+    small = resize_image(rgb, size)
+    if labels is not None and (labels == UNLABELLED).any():
+        strokes = resize_labels(labels, size)
+        small[strokes == POLYP], small[strokes == BACKGROUND] = POLYP_COLOUR, BACKGROUND_COLOUR
+    elif labels is not None:
+        small = outline(small, resize_image(labels * np.uint8(255), size) > 127)
+    canvas = Image.new("RGB", (_SIDE + _GAP, _SIDE + _CAPTION + _GAP), (32, 32, 32))
+    canvas.paste(Image.fromarray(small), ((_SIDE - size[1]) // 2, _SIDE - size[0]))
+    text = caption if len(caption) <= 34 else f"...{caption[-31:]}"
+    ImageDraw.Draw(canvas).text((2, _SIDE + 2), " ".join(text.split()), fill=(230, 230, 230))
+    return np.asarray(canvas)
+
+
+def write_sheet(path: Path, tiles: Sequence[np.ndarray], columns: int = _COLUMNS) -> None:
+    columns = min(columns, len(tiles))
+    padded = [*tiles, *[np.full_like(tiles[0], 32)] * (-len(tiles) % columns)]
+    write_image(
+        path, np.vstack([np.hstack(padded[start : start + columns]) for start in range(0, len(padded), columns)])
+    )
