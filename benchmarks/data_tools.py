@@ -80,7 +80,7 @@ def time_frames(images: list[Path], scratch: Path) -> dict[str, float]:
     """H.264 at 1080p: a new frame each second, drifting, beside a side panel."""
     with av.open(scratch / "video.mp4", "w") as container:
         stream = container.add_stream("libx264", VIDEO_RATE, {"preset": "veryfast", "crf": "20"})
-        stream.width, stream.height = 1920, 1080
+        stream.codec_context.width, stream.codec_context.height = 1920, 1080
         screen = cv2.putText(np.zeros((1080, 1920, 3), np.uint8), "SIDE PANEL", (40, 120), 0, 1.6, (255,) * 3, 3)
         for image in images[:VIDEO_SECONDS]:
             view = cv2.resize(read_image(image), (1500, 1260))

@@ -59,7 +59,7 @@ def write_video(path, frames, times=None, metadata=None):
     with av.open(path, "w") as container:
         container.metadata.update(metadata or {})
         stream = container.add_stream("libx264", 10, {"crf": "12", "preset": "veryfast"})
-        stream.height, stream.width = frames[0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
         stream.codec_context.time_base = Fraction(1, 1000)
         for index, pixels in enumerate(frames):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24")

@@ -6,7 +6,7 @@ from pathlib import Path
 from stat import S_ISREG
 from typing import NamedTuple
 
-from mmpolyp.data.duplicates import PREVIEW_SIDE, Duplicate, duplicates_across, fingerprint
+from mmpolyp.data.duplicates import NEAR, PREVIEW_SIDE, Duplicate, duplicates_across, fingerprint
 from mmpolyp.data.files import map_files
 from mmpolyp.data.frames import Frame
 from mmpolyp.data.images import open_image
@@ -69,9 +69,9 @@ def fingerprints_of(images: Sequence[Path]) -> list[bytes | None]:
     return [facts[image].fingerprint for image in images]
 
 
-def frame_duplicates(images: Sequence[Path], sides: Sequence[str]) -> list[Duplicate]:
+def frame_duplicates(images: Sequence[Path], sides: Sequence[str], least: float = NEAR) -> list[Duplicate]:
     """The images that have a double, exact or near, on another side."""
-    return duplicates_across(images, fingerprints_of(images), sides) if len(set(sides)) > 1 else []
+    return duplicates_across(images, fingerprints_of(images), sides, least) if len(set(sides)) > 1 else []
 
 
 def frame_problems(

@@ -14,13 +14,12 @@ from mmpolyp.data.images import is_wide_grey, to_rgb
 from mmpolyp.errors import some_of
 
 PREVIEW_SIDE = 40
-NEAR = 0.8
+NEAR = 0.7
 """The similarity, from -1 to 1, above which two frames count as near-duplicates."""
-_SIDE, _FREQUENCIES, _MARGIN = 32, 10, 0.12
-_RADII = np.hypot(*np.mgrid[:_FREQUENCIES, :_FREQUENCIES]).astype(np.float32)
-# The margin and the lowest frequencies hold the scope's border and vignette, which all of its frames share.
-# The rest are weighted up as fast as natural images fall off.
-_WEIGHTS = np.where(_RADII > 2, _RADII, 0)
+NEAR_CROP = 0.9
+"""The same for crops of polyps, which all show a lump in the middle."""
+_SIDE, _CELLS, _MARGIN = 32, 16, 0.1
+_BLACK, _FULL_CONTRAST = 12, 3
 _ROWS_AT_ONCE = 128
 
 
@@ -34,19 +33,29 @@ class Duplicate(NamedTuple):
 
 
 def fingerprint(image: Image.Image) -> bytes:
-    """The middle spatial frequencies of the frame's centre, as a unit vector. A flat frame gives zeros."""
+    """Where the frame is lighter or darker than its surroundings, on a grid. A flat frame gives zeros.
+
+    Black borders and insets are left out and contrast is capped. Else their edges, which all frames of a scope
+    share, would outweigh the mucosa.
+    """
     grey = Image.fromarray(to_rgb(image)) if is_wide_grey(image) else image
     width, height = image.size
     centre = (width * _MARGIN, height * _MARGIN, width * (1 - _MARGIN), height * (1 - _MARGIN))
-    small = grey.convert("L").resize((_SIDE, _SIDE), Image.Resampling.BILINEAR, centre, reducing_gap=2)
-    vector = cv2.dct(np.asarray(small, np.float32))[:_FREQUENCIES, :_FREQUENCIES] * _WEIGHTS
-    length = np.linalg.norm(vector)
-    return (vector / length if length > 50 else 0 * vector).astype(np.float16).tobytes()
+    small = np.asarray(grey.convert("L").resize((_SIDE, _SIDE), Image.Resampling.BILINEAR, centre, reducing_gap=2))
+    lit = (cv2.erode(small, np.ones((3, 3), np.uint8)) > _BLACK).astype(np.float32)
+    fine, coarse = (cv2.GaussianBlur(np.dstack([small * lit, lit + 1e-4]), (0, 0), sigma) for sigma in (1.1, 2))
+    contrast = np.tanh((fine[..., 0] / fine[..., 1] - coarse[..., 0] / coarse[..., 1]) * lit / _FULL_CONTRAST)
+    cells = cv2.resize(contrast, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA)
+    return (127 * cells).astype(np.int8).tobytes()
 
 
 def as_vectors(fingerprints: Sequence[bytes | None]) -> np.ndarray:
-    stored = b"".join(each or bytes(2 * _WEIGHTS.size) for each in fingerprints)
-    return np.frombuffer(stored, np.float16).reshape(-1, _WEIGHTS.size).astype(np.float32)
+    """Of unit length, so that their products are correlations. Those of nearly flat frames are shorter."""
+    stored = b"".join(each or bytes(_CELLS**2) for each in fingerprints)
+    vectors = np.frombuffer(stored, np.int8).reshape(-1, _CELLS**2).astype(np.float32)
+    vectors -= vectors.mean(axis=1, keepdims=True)
+    vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors)).clip(min=64)[:, None]
+    return vectors
 
 
 def resembles_any(candidate: bytes | None, others: np.ndarray) -> bool:
@@ -66,14 +75,14 @@ def duplicate_links(fingerprints: Sequence[bytes | None]) -> Iterator[list[int]]
 
 
 def duplicates_across(
-    images: Sequence[Path], fingerprints: Sequence[bytes | None], sides: Sequence[str]
+    images: Sequence[Path], fingerprints: Sequence[bytes | None], sides: Sequence[str], least: float = NEAR
 ) -> list[Duplicate]:
     """Each image with its closest twin among the earlier images of other sides. The closest come first."""
     numbers = np.unique(sides, return_inverse=True)[1]
     found = []
     for start, block in _similarities(as_vectors(fingerprints)):
         for row, similarities in enumerate(block, start):
-            near = np.flatnonzero(similarities[:row] > NEAR)
+            near = np.flatnonzero(similarities[:row] > least)
             if len(near := near[numbers[near] != numbers[row]]):
                 twin = near[similarities[near].argmax()]
                 is_exact = fingerprints[row] == fingerprints[twin] and filecmp.cmp(images[row], images[twin], False)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mmpolyp.data.checks import frame_duplicates, inspect_files
 from mmpolyp.data.cpc_paired import list_cpc_paired, modality_folder
-from mmpolyp.data.duplicates import describe_duplicates
+from mmpolyp.data.duplicates import NEAR_CROP, describe_duplicates
 from mmpolyp.data.lesions import MODALITIES, Lesion, LesionListing, Modality, group_lesions, views_of
 from mmpolyp.data.pairs_csv import KEY_COLUMN, list_pairs_csv
 from mmpolyp.data.tables import has_column, identifier
@@ -94,7 +94,9 @@ def _duplicate_notices(lesions: Sequence[Lesion], modalities: Sequence[Modality]
         group: f"patient {each.patient}" if each.patient else f"lesion {each.name}" for group, each in firsts.items()
     }
     views = [pair for modality in modalities for pair in views_of(lesions, modality)]
-    duplicates = frame_duplicates([view.image for _, view in views], [sides[groups[each.name]] for each, _ in views])
+    duplicates = frame_duplicates(
+        [view.image for _, view in views], [sides[groups[each.name]] for each, _ in views], NEAR_CROP
+    )
     return describe_duplicates(duplicates, most=5)
 
 

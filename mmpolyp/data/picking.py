@@ -19,7 +19,7 @@ from mmpolyp.errors import UserError
 
 _SURVEY_SIDE, _SURVEY_FRAMES, _ENOUGH_KEYFRAMES = 320, 48, 16
 _JUDGING_SIDE, _JUDGED_A_SECOND = 640, 8
-_BLURRED = 0.5
+_BLURRED = 0.45
 """Of the sharpness that the video's better frames have."""
 _SHORTEST_WINDOW = 0.2
 
@@ -69,7 +69,7 @@ def survey(path: Path, box: Box | None = None, crop: bool = True) -> Survey:
     if view is None:
         raise UserError(f"{path}: the endoscope's picture was not found. Give it as --crop X,Y,WIDTH,HEIGHT.")
     found = Crop(view)
-    usual = np.percentile([sharpness(each, found) for each in samples], 75)
+    usual = np.percentile([sharpness(each, found) for each in samples], 90)
     return Survey(found, samples[len(samples) // 2], _BLURRED * float(usual), seconds)
 
 

@@ -42,10 +42,10 @@ def _opened(path: Path) -> Iterator[av.container.InputContainer]:
         with av.open(str(path.absolute()), options=_OPTIONS) as container:
             if not container.streams.video:
                 raise UserError(f"{path}: holds no video.")
-            stream = container.streams.video[0]
-            if stream.width * stream.height > MAX_PIXELS:
+            codec = container.streams.video[0].codec_context
+            if codec.width * codec.height > MAX_PIXELS:
                 raise UserError(f"{path}: its frames are over {MAX_PIXELS // 10**6} megapixels.")
-            stream.thread_type = "AUTO"
+            codec.thread_type = "AUTO"
             yield container
     except av.FFmpegError as error:
         raise UserError(f"{path}: cannot be read as a video ({error.strerror}). Export it again as MP4.") from None

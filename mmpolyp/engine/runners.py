@@ -61,7 +61,8 @@ def build_runner(
     # Loggers and message hubs are kept by name, so each run needs its own. Given no file name, the
     # runner saves the config under its time stamp, and not over a recipe in the work folder.
     own = {"work_dir": str(work_dir), "experiment_name": f"run{uuid.uuid4().hex[:6]}"}
-    cfg = Config({**cfg.to_dict(), **own, "load_from": checkpoint and restricted(checkpoint), "resume": resume})
+    start = {"load_from": checkpoint and restricted(checkpoint), "resume": resume}
+    cfg = Config({**cfg.to_dict(), **own, **start}, format_python_code=False)  # formatting its log takes seconds
     if (loader := cfg.get("train_dataloader")) and loader.get("num_workers"):
         loader.setdefault("persistent_workers", True)  # else each epoch would start with empty caches
     if checkpoint:
