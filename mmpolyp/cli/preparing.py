@@ -100,12 +100,12 @@ def _add_check(commands: argparse._SubParsersAction) -> None:
 
 def _check(args: argparse.Namespace) -> None:
     from mmpolyp.data.audit import audit
-    from mmpolyp.data.sheets import write_sheet
+    from mmpolyp.data.sheets import is_sheet, write_sheet
 
     if args.sheet.suffix.lower() not in (".jpg", ".jpeg", ".png"):
         raise UserError(f"--sheet takes a .jpg or .png file, not {args.sheet}.")
-    if args.sheet.exists() and args.sheet.name != "mmpolyp-check.jpg":
-        raise UserError(f"{args.sheet} exists already. Choose another --sheet.")
+    if args.sheet.exists() and not is_sheet(args.sheet):
+        raise UserError(f"{args.sheet} exists, and is no contact sheet. Choose another --sheet.")
     found = audit(args.data, args.scribble_encoding, args.folds)
     print("\n".join([f"{args.data}: {found.summary or 'no frames'}", *found.notices]))
     if found.tiles:

@@ -63,7 +63,7 @@ def natural_order(name: str) -> list[tuple[str, int]]:
 
 def map_files(label: str, work: Callable[[Item], Result], items: Iterable[Item], total: int = 0) -> list[Result]:
     """Apply `work` in threads, in order, with progress. Few items are in flight, so they may be a long stream."""
-    stream, results = iter(items), []
+    stream, results = iter(items), list[Result]()
     bar = progress(label, len(items) if isinstance(items, Sized) else total)
     with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool, bar:  # decoders release the GIL
         while chunk := list(itertools.islice(stream, _ITEMS_IN_FLIGHT)):

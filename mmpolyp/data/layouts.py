@@ -53,11 +53,19 @@ def list_frames(source: Path, split: str | None = None) -> Listing:
 
 
 def _list_with_manifest(folder: Path) -> Listing:
-    """The manifest alone says what is in the set, as only it knows the patients and the split."""
-    listing = list_manifest(folder / MANIFEST_FILE)
+    """The manifest says which frames are in the set. A row with no label takes those that pair with it by name."""
+    listing, images = list_manifest(folder / MANIFEST_FILE), find_subfolder(folder, "image")
+    if images is None:
+        return listing
+    bare = {frame.image for frame in listing.frames if not (frame.scribble or frame.mask or frame.polyp_free)}
+    if bare:
+        paired = {frame.image: frame for frame in list_folder(folder).frames if frame.image in bare}
+        listing.frames = [
+            replace(frame, scribble=files.scribble, mask=files.mask) if (files := paired.get(frame.image)) else frame
+            for frame in listing.frames
+        ]
     listed = {frame.image for frame in listing.frames}
-    images = find_subfolder(folder, "image")
-    if unlisted := [path for path in (list_files(images) if images else ()) if path not in listed]:
+    if unlisted := [path for path in list_files(images) if path not in listed]:
         listing.notices.append(f"Passed over {len(unlisted)} frame(s) that {MANIFEST_FILE} lacks: {some_of(unlisted)}")
     return listing
 

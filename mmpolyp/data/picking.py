@@ -19,9 +19,10 @@ from mmpolyp.errors import UserError
 
 _SURVEY_SIDE, _SURVEY_FRAMES, _ENOUGH_KEYFRAMES = 320, 48, 16
 _JUDGING_SIDE, _JUDGED_A_SECOND = 640, 8
-_BLURRED = 0.45
+_BLURRED = 0.3
 """Of the sharpness that the video's better frames have."""
 _SHORTEST_WINDOW = 0.2
+_NOISE, _GLINT = 1, 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,8 +96,9 @@ def sharpness(rgb: np.ndarray, crop: Crop) -> float:
     interior = cv2.erode(inside.astype(np.uint8), np.ones((9, 9), np.uint8))
     if not 20 < cv2.mean(grey, interior)[0] < 240:
         return 0
-    detail = cv2.convertScaleAbs(cv2.Laplacian(cv2.GaussianBlur(grey, (3, 3), 0), cv2.CV_16S, ksize=3))
-    return cv2.mean(np.minimum(detail, 48), interior)[0]
+    smooth = cv2.GaussianBlur(grey.astype(np.float32), (5, 5), 0)
+    detail = np.abs(cv2.Laplacian(smooth, cv2.CV_32F, ksize=3)) - _NOISE
+    return cv2.mean(detail.clip(0, _GLINT), interior)[0]
 
 
 def _one_each(frames: Iterable[VideoFrame], seconds: float) -> Iterator[VideoFrame]:

@@ -1,5 +1,6 @@
 """Contact sheets: many frames on one picture, with their labels drawn in."""
 
+import io
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -7,12 +8,15 @@ from typing import TypeVar
 import cv2
 import numpy as np
 from PIL import Image, ImageDraw
+from PIL.PngImagePlugin import PngInfo
 
 from mmpolyp.data.geometry import resize_labels
-from mmpolyp.data.images import resize_image, write_image
+from mmpolyp.data.images import resize_image
 from mmpolyp.data.labels import BACKGROUND, POLYP, UNLABELLED
+from mmpolyp.storage import write_whole
 
 MAX_TILES = 48
+_MARK = b"mmpolyp contact sheet"
 POLYP_COLOUR, BACKGROUND_COLOUR, OUTLINE_COLOUR = (255, 240, 0), (0, 120, 255), (0, 255, 96)
 _SIDE, _CAPTION, _COLUMNS, _GAP = 192, 16, 8, 4
 
@@ -51,6 +55,15 @@ def tile(rgb: np.ndarray, caption: str, labels: np.ndarray | None = None) -> np.
 def write_sheet(path: Path, tiles: Sequence[np.ndarray], columns: int = _COLUMNS) -> None:
     columns = min(columns, len(tiles))
     padded = [*tiles, *[np.full_like(tiles[0], 32)] * (-len(tiles) % columns)]
-    write_image(
-        path, np.vstack([np.hstack(padded[start : start + columns]) for start in range(0, len(padded), columns)])
-    )
+    sheet = np.vstack([np.hstack(padded[start : start + columns]) for start in range(0, len(padded), columns)])
+    stream, text = io.BytesIO(), PngInfo()
+    text.add_text("comment", _MARK.decode())
+    image_format = "PNG" if path.suffix.lower() == ".png" else "JPEG"
+    Image.fromarray(sheet).save(stream, image_format, quality=90, subsampling=0, comment=_MARK, pnginfo=text)
+    write_whole(path, stream.getvalue())
+
+
+def is_sheet(path: Path) -> bool:
+    """Whether `write_sheet` made the file, so that nothing is lost by replacing it."""
+    with path.open("rb") as file:
+        return _MARK in file.read(200)

@@ -81,8 +81,11 @@ def assign_parts(frames: Sequence[Frame], shares: Mapping[str, float], seed: int
 def _save(frames: Sequence[Frame], source: Path, out: Path | None) -> Path:
     """A folder's own manifest is renewed, with the old one kept. No other file is replaced."""
     if out is None and source.is_dir():
-        with staged(source) as stage:
-            write_manifest(stage / MANIFEST_FILE, frames, source)
+        try:
+            with staged(source) as stage:
+                write_manifest(stage / MANIFEST_FILE, frames, source)
+        except OSError as error:
+            raise UserError(f"{source} cannot be written to ({error.strerror}). Give --out FILE.csv.") from None
         return source / MANIFEST_FILE
     out = out or source.with_name(f"{source.stem}-split.csv")
     out = out if out.suffix.lower() == ".csv" else out / MANIFEST_FILE

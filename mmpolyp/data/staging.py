@@ -16,8 +16,6 @@ HISTORY_FOLDER = "history"
 
 
 def is_occupied(out: Path) -> bool:
-    if out.is_file():
-        raise UserError(f"{out} is a file. --out takes a folder.")
     return out.is_dir() and any(not path.name.startswith(".") for path in out.iterdir())
 
 
@@ -29,6 +27,8 @@ def refuse_occupied(out: Path) -> None:
 @contextmanager
 def staged(out: Path) -> Iterator[Path]:
     """A hidden folder whose files enter `out` if the block succeeds. Those that they replace go to `history/N/`."""
+    if out.is_file():
+        raise UserError(f"{out} is a file. --out takes a folder.")
     is_new = not out.exists()
     stage = out.with_name(f".{out.name}.partial") if is_new else out / ".partial"
     stage.parent.mkdir(parents=True, exist_ok=True)

@@ -67,6 +67,6 @@ def read_video(path: Path, keyframes_only: bool = False) -> Iterator[VideoFrame]
             stream.codec_context.skip_frame = "NONKEY"
         start = None
         for index, decoded in enumerate(container.decode(stream)):
-            seconds = index / float(stream.guessed_rate or 25) if decoded.pts is None else decoded.time
+            seconds = index / float(stream.guessed_rate or 25) if decoded.time is None else decoded.time
             start = seconds if start is None else start
             yield VideoFrame(index, seconds - start, decoded)

@@ -26,7 +26,7 @@ def ready(recipe):
 
 
 def batch(paired=True):
-    student, teacher = torch.randint(256, (2, 4, 3, 48, 48), dtype=torch.uint8)
+    student, teacher = torch.randint(90, 150, (2, 4, 3, 1, 1), dtype=torch.uint8).expand(-1, -1, -1, 48, 48)
     samples = [DataSample().set_gt_label(index % 2) for index in range(4)]
     return {"inputs": student, "teacher_inputs": teacher, "paired": [paired] * 4, "data_samples": samples}
 

@@ -1,5 +1,6 @@
 import numpy as np
-from support import add_frame, strokes, write_pairs
+import pytest
+from support import add_frame, noise, save, strokes, write_pairs
 
 from mmpolyp.data.images import read_image
 from mmpolyp.data.sheets import BACKGROUND_COLOUR, POLYP_COLOUR
@@ -36,3 +37,11 @@ def test_pairs_csv(cli, tmp_path):
     done = cli("check", table, "--sheet", tmp_path / "b.jpg", fails=True)
     assert "3-0.png: no such file" in done.err
     assert "9-0.png is a copy of" in done.out
+
+
+@pytest.mark.parametrize("name", ["sheet.png", "sheet.JPG"])
+def test_only_an_earlier_sheet_is_replaced(cli, phantoms, tmp_path, name):
+    for _ in range(2):
+        cli("check", phantoms.val, "--sheet", tmp_path / name)
+    save(tmp_path / name, noise())
+    assert "no contact sheet" in cli("check", phantoms.val, "--sheet", tmp_path / name, fails=True).err

@@ -86,3 +86,12 @@ def test_subfolders_named_as_splits_are_parts_and_others_are_pointed_to(tmp_path
 def test_published_layouts(real_data, name, count):
     data = checked_set(list_frames(real_data / "as-published" / name))
     assert (len(data.frames), data.kind, data.has_polyps) == (count, "mask", True)
+
+
+def test_label_files_added_to_a_pool_pair_with_its_manifests_rows(tmp_path):
+    add_frame(tmp_path, "a", strokes())
+    add_frame(tmp_path, "unlisted", strokes())
+    (tmp_path / "manifest.csv").write_text("image,video\nimages/a.png,v.mp4\n")
+    data = checked_set(list_frames(tmp_path), "scribble")
+    assert [(frame.scribble.name, frame.procedure) for frame in data.frames] == [("a.png", "v.mp4")]
+    assert "unlisted.png" in data.notices[0]

@@ -30,7 +30,7 @@ class Labels:
         return self.strokes is None and self.mask is None and not self.polyp_free
 
     def marks_polyp(self) -> bool:
-        return (self.mask is not None and self.mask.any()) or (self.strokes is not None and POLYP in self.strokes)
+        return (self.mask is not None and True in self.mask) or (self.strokes is not None and POLYP in self.strokes)
 
 
 def is_thin(patch: np.ndarray) -> bool:
