@@ -4,7 +4,6 @@ import argparse
 import json
 import os
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -21,13 +20,17 @@ from mmpolyp.data.images import read_image
 from mmpolyp.data.phantoms import write_phantoms
 
 MMPOLYP = ["-m", "mmpolyp"]
-# OpenCV is the quicker of the two usual decoders.
+DECODERS = {
+    "OpenCV": ("import cv2", "cv2.imread(path, cv2.IMREAD_UNCHANGED)"),
+    "Pillow": ("import numpy, PIL.Image", "numpy.asarray(PIL.Image.open(path))"),
+}
 DECODE = """
-import os, pathlib, sys, cv2
+import os, pathlib, sys
+{}
 from concurrent.futures import ThreadPoolExecutor
 paths = [str(path) for path in pathlib.Path(sys.argv[1]).glob("*/*")]
 with ThreadPoolExecutor(os.cpu_count()) as pool:
-    assert all(pool.map(lambda path: cv2.imread(path, cv2.IMREAD_UNCHANGED).size, paths))
+    assert all(pool.map(lambda path: {}.size, paths))
 """
 # A child's peak memory starts from its parent's, so a small process stands between.
 MEASURE = """
@@ -62,12 +65,13 @@ def time_set(data: Path, drawings: list[Drawing], times: int, scratch: Path) -> 
     folder = scratch / "set"
     copies = repeated_set(data, drawings, times, folder)
     check = [*MMPOLYP, "check", folder, "--sheet", scratch / "mmpolyp-check.jpg"]
-    rounds = [(measure("-c", DECODE, folder), measure(*check)) for _ in range(3)]
+    commands = {name: ["-c", DECODE.format(*parts), folder] for name, parts in DECODERS.items()} | {"check": check}
+    rounds = [{name: measure(*command) for name, command in commands.items()} for _ in range(3)]
+    middle = {name: sorted((each[name] for each in rounds), key=lambda run: run["seconds"])[1] for name in commands}
     results: dict[str, object] = {
         "frames": len(copies),
-        "decode": min((each for each, _ in rounds), key=lambda each: each["seconds"]),
-        "check": min((each for _, each in rounds), key=lambda each: each["seconds"]),
-        "check_over_decode": round(statistics.median(ours["seconds"] / plain["seconds"] for plain, ours in rounds), 2),
+        **middle,
+        "check_over": {name: round(middle["check"]["seconds"] / middle[name]["seconds"], 2) for name in DECODERS},
         "split": measure(*MMPOLYP, "split", folder, "--out", scratch / "split.csv"),
     }
     for tool, write in WRITERS.items():

@@ -9,12 +9,12 @@ import numpy as np
 
 from mmpolyp.data.checks import frame_duplicates, inspect
 from mmpolyp.data.duplicates import describe_duplicates
-from mmpolyp.data.files import map_files
 from mmpolyp.data.frames import Frame
 from mmpolyp.data.images import read_image
 from mmpolyp.data.layouts import list_frames
 from mmpolyp.data.lesion_sets import examine_lesions, is_lesion_set
 from mmpolyp.data.lesions import MODALITIES, Lesion
+from mmpolyp.data.parallel import map_files
 from mmpolyp.data.sets import LabelledSet, examine_set, labels_of, polyp_free_notice
 from mmpolyp.data.sheets import MAX_TILES, spread, tile
 from mmpolyp.data.splits import owners_of

@@ -1,13 +1,14 @@
 """Opening every file before it is used, to name all the problems at once."""
 
+import os
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import partial
 from pathlib import Path
-from stat import S_ISREG
 from typing import NamedTuple
 
+from PIL import Image
+
 from mmpolyp.data.duplicates import NEAR, PREVIEW_SIDE, Duplicate, duplicates_across, fingerprint
-from mmpolyp.data.files import map_files
 from mmpolyp.data.frames import Frame
 from mmpolyp.data.images import open_image
 from mmpolyp.data.labels import (
@@ -20,6 +21,7 @@ from mmpolyp.data.labels import (
     read_scribble_values,
     summarise_values,
 )
+from mmpolyp.data.parallel import map_files
 from mmpolyp.errors import UserError
 
 
@@ -36,31 +38,47 @@ class FileFacts(NamedTuple):
         return self.values is not None and value in self.values.present
 
 
+_known: dict[tuple[Path, str], tuple[int, FileFacts]] = {}
+"""By file and content: the file's version, and its facts."""
+
+
 def inspect_files(paths: Sequence[Path], content: str) -> dict[Path, FileFacts]:
     """Decode "image", "mask" or "scribble" files. One that has not changed is decoded once a process."""
-    return dict(zip(paths, map_files(f"Checking {content}s", lambda path: inspect(path, content), paths), strict=True))
+    versions = {path: _version(path) for path in paths}
+    stale = [path for path, version in versions.items() if _known.get((path, content), (None,))[0] != version]
+    work = partial(_inspect, content=content)
+    for path, facts in zip(
+        stale, map_files(f"Checking {content}s", work, list(map(str, stale)), forks=True), strict=True
+    ):
+        _known[path, content] = (versions[path], facts)
+    return {path: _known[path, content][1] for path in paths}
 
 
 def inspect(path: Path, content: str) -> FileFacts:
+    """Of a file that `inspect_files` may have opened already."""
+    return _known[path, content][1] if (path, content) in _known else _inspect(str(path), content)
+
+
+def _version(path: Path) -> int:
     try:
         status = path.stat()
     except (OSError, ValueError):
+        return 0
+    return hash((status.st_ino, status.st_ctime_ns, status.st_mtime_ns, status.st_size))
+
+
+def _inspect(name: str, content: str) -> FileFacts:
+    path = Path(name)
+    if not os.path.isfile(name):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
         return FileFacts(f"{path}: no such file. Correct the path, or remove its row.")
-    if not S_ISREG(status.st_mode):
-        return FileFacts(f"{path}: is not a file. Correct the path.")
-    return _inspect(path, content, hash((status.st_ino, status.st_ctime_ns, status.st_mtime_ns, status.st_size)))
-
-
-@lru_cache(maxsize=200_000)
-def _inspect(path: Path, content: str, version: int) -> FileFacts:
     try:
         if content == "image":
             image = open_image(path, PREVIEW_SIDE)
             return FileFacts(size=image.info["full_size"], fingerprint=fingerprint(image))
-        values = read_mask(path) if content == "mask" else read_scribble_values(path)
+        values = Image.fromarray(read_mask(path)) if content == "mask" else read_scribble_values(path)
     except UserError as error:
         return FileFacts(str(error))
-    return FileFacts(size=(values.shape[1], values.shape[0]), values=summarise_values(values))
+    return FileFacts(size=values.size, values=summarise_values(values))
 
 
 def fingerprints_of(images: Sequence[Path]) -> list[bytes | None]:

@@ -1,6 +1,7 @@
 """Finding frames that show the same view: copies, recompressed or resized copies, and neighbours in a video."""
 
 import filecmp
+import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -20,6 +21,9 @@ NEAR_CROP = 0.9
 """The same for crops of polyps, which all show a lump in the middle."""
 _SIDE, _CELLS, _MARGIN = 32, 16, 0.1
 _BLACK, _FULL_CONTRAST = 12, 3
+# Two Gaussian blurs as matrices, which is quicker than filtering at this size.
+_BLURS = np.stack([cv2.GaussianBlur(np.eye(_SIDE, dtype=np.float32), (1, 17), 0, sigmaY=sigma) for sigma in (1.1, 2)])
+_DRIFTS = np.linspace(-1.2, 1.2, 5)  # in cells
 _ROWS_AT_ONCE = 128
 
 
@@ -43,9 +47,9 @@ def fingerprint(image: Image.Image) -> bytes:
     centre = (width * _MARGIN, height * _MARGIN, width * (1 - _MARGIN), height * (1 - _MARGIN))
     small = np.asarray(grey.convert("L").resize((_SIDE, _SIDE), Image.Resampling.BILINEAR, centre, reducing_gap=2))
     lit = (cv2.erode(small, np.ones((3, 3), np.uint8)) > _BLACK).astype(np.float32)
-    fine, coarse = (cv2.GaussianBlur(np.dstack([small * lit, lit + 1e-4]), (0, 0), sigma) for sigma in (1.1, 2))
-    contrast = np.tanh((fine[..., 0] / fine[..., 1] - coarse[..., 0] / coarse[..., 1]) * lit / _FULL_CONTRAST)
-    cells = cv2.resize(contrast, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA)
+    sums, weights = _BLURS @ np.stack([small * lit, lit + 1e-4])[:, None] @ _BLURS.swapaxes(1, 2)
+    fine, coarse = sums / weights
+    cells = cv2.resize(np.tanh((fine - coarse) * lit / _FULL_CONTRAST), (_CELLS, _CELLS), interpolation=cv2.INTER_AREA)
     return (127 * cells).astype(np.int8).tobytes()
 
 
@@ -59,7 +63,11 @@ def as_vectors(fingerprints: Sequence[bytes | None]) -> np.ndarray:
 
 
 def resembles_any(candidate: bytes | None, others: np.ndarray) -> bool:
-    return bool((others @ as_vectors([candidate])[0] > NEAR).any())
+    """Also if the scope has drifted by a few percent of the frame, which leaves nothing new to annotate."""
+    cells = as_vectors([candidate]).reshape(_CELLS, _CELLS)
+    centres = itertools.product((_CELLS - 1) / 2 + _DRIFTS, repeat=2)
+    drifted = np.stack([cv2.getRectSubPix(cells, (_CELLS, _CELLS), centre).ravel() for centre in centres])
+    return bool((others @ drifted.T > NEAR * np.linalg.norm(drifted, axis=1).clip(min=0.7)).any())
 
 
 def _similarities(vectors: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:

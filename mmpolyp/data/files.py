@@ -1,24 +1,15 @@
 """Finding image files in a folder, and naming them so that frames and labels pair up."""
 
-import itertools
 import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Iterator, Sized
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Container, Iterable, Iterator
 from pathlib import Path, PurePath
-from typing import TypeVar
-
-from mmpolyp.console import progress
 
 IMAGE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
 _SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN"})
-_MAX_THREADS = 8
-_ITEMS_IN_FLIGHT = 64
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+_DIGITS = re.compile(r"[0-9]+")
 
 
 def list_files(folder: Path, skip: Iterable[Path] = (), suffixes: Container[str] = IMAGE_SUFFIXES) -> Iterator[Path]:
@@ -37,16 +28,17 @@ def list_files(folder: Path, skip: Iterable[Path] = (), suffixes: Container[str]
             yield from list_files(path, closed, suffixes)
 
 
-def frame_name(relative_path: PurePath) -> str:
+def frame_name(relative_path: PurePath | str) -> str:
     """The path without its extension. macOS and Windows spell accents differently, hence NFC."""
-    return unicodedata.normalize("NFC", relative_path.with_suffix("").as_posix())
+    return unicodedata.normalize("NFC", os.path.splitext(relative_path)[0].replace(os.sep, "/"))  # noqa: PTH122
 
 
 def index_images(folder: Path, skip: Iterable[Path] = ()) -> tuple[dict[str, Path], list[str]]:
     """Image files by frame name, and a problem for each name that several files share."""
     by_name = defaultdict(list)
+    prefix_length = len(str(folder / "x")) - 1  # `relative_to` would take longer than listing the folder
     for path in list_files(folder, skip):
-        by_name[frame_name(path.relative_to(folder))].append(path)
+        by_name[frame_name(str(path)[prefix_length:])].append(path)
     collisions = [
         f"{' and '.join(map(str, paths))} have the same name but for the extension. Rename or remove one."
         for paths in by_name.values()
@@ -55,22 +47,6 @@ def index_images(folder: Path, skip: Iterable[Path] = ()) -> tuple[dict[str, Pat
     return {name: paths[0] for name, paths in by_name.items()}, collisions
 
 
-def natural_order(name: str) -> list[tuple[str, int]]:
+def natural_order(name: str) -> tuple[str, str]:
     """A sort key under which `frame2` comes before `frame10`."""
-    pieces = re.findall(r"([^0-9]*)([0-9]*)", name)
-    return [*((text, int(digits or -1)) for text, digits in pieces), (name, 0)]
-
-
-def map_files(label: str, work: Callable[[Item], Result], items: Iterable[Item], total: int = 0) -> list[Result]:
-    """Apply `work` in threads, in order, with progress. Few items are in flight, so they may be a long stream."""
-    stream, results = iter(items), list[Result]()
-    bar = progress(label, len(items) if isinstance(items, Sized) else total)
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool, bar:  # decoders release the GIL
-        while chunk := list(itertools.islice(stream, _ITEMS_IN_FLIGHT)):
-            results += pool.map(work, chunk)
-            bar.update(len(chunk))
-    return results
-
-
-def video_frame_name(video_name: str, index: int) -> str:
-    return f"{frame_name(PurePath(video_name)).lstrip('.')}_{index:06}"
+    return _DIGITS.sub(lambda digits: digits[0].zfill(20), name), name

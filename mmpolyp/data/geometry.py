@@ -15,7 +15,7 @@ def resize_labels(labels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     where nearest-neighbour sampling would step over most of it.
     """
     lead = (labels == POLYP).astype(np.int8) - (labels == BACKGROUND)
-    for axis in (1, 0):
+    for axis in (0, 1):
         lead = np.add.reduceat(lead, _first_pixels(labels.shape[axis], size[axis]), axis, dtype=np.int32)
     return np.select([lead > 0, lead < 0], [POLYP, BACKGROUND], UNLABELLED).astype(np.uint8)
 

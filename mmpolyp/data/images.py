@@ -13,6 +13,7 @@ from mmpolyp.storage import write_whole
 MAX_PIXELS = 100_000_000
 JPEG_FORMATS = ("JPEG", "MPO")
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP")
+_ORIENTATION_KEYS = frozenset({"exif", "xmp", "Raw profile type exif", "XML:com.adobe.xmp"})
 
 # MAX_PIXELS is the limit; Pillow would warn a little below it.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
@@ -43,11 +44,14 @@ def _decode(path: Path, preview: int | None) -> Image.Image:
         with Image.open(path, formats=_FORMATS) as image:
             _check_size(*image.size)
             if preview and image.format in JPEG_FORMATS:
-                is_on_its_side = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+                is_on_its_side = not _ORIENTATION_KEYS.isdisjoint(image.info) and image.getexif().get(
+                    ExifTags.Base.Orientation
+                ) in (5, 6, 7, 8)
                 image.info["full_size"] = image.size[::-1] if is_on_its_side else image.size
                 image.draft("L", (preview, preview))
             image.load()
-            ImageOps.exif_transpose(image, in_place=True)
+            if image.format not in ("JPEG", "PNG") or not _ORIENTATION_KEYS.isdisjoint(image.info):
+                ImageOps.exif_transpose(image, in_place=True)
             return image
     except UnidentifiedImageError:
         if path.suffix.lower() not in (".tif", ".tiff"):

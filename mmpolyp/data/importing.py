@@ -13,10 +13,10 @@ from mmpolyp.data.annotations.roles import Roles
 from mmpolyp.data.annotations.survey import Survey, survey_exports
 from mmpolyp.data.annotations.writing import FrameWriter, Outcome
 from mmpolyp.data.encodings import SUNSEG
-from mmpolyp.data.files import map_files
 from mmpolyp.data.frames import Listing
 from mmpolyp.data.layouts import list_frames
 from mmpolyp.data.manifest import MANIFEST_FILE, write_manifest
+from mmpolyp.data.parallel import map_files
 from mmpolyp.data.sets import LabelledSet, encoding_of
 from mmpolyp.data.staging import HISTORY_FOLDER, is_occupied, staged
 from mmpolyp.errors import ProblemList, UserError, raise_problems, some_of

@@ -29,7 +29,7 @@ class Values(NamedTuple):
     commonest: int
 
 
-def summarise_values(values: np.ndarray) -> Values:
+def summarise_values(values: np.ndarray | Image.Image) -> Values:
     counts = count_values(values)
     return _shared(Values(frozenset(np.flatnonzero(counts).tolist()), int(counts.argmax())))
 
@@ -67,28 +67,28 @@ def read_mask(path: Path) -> np.ndarray:
     return (values >= split_at).astype(np.uint8)
 
 
-def read_scribble_values(path: Path) -> np.ndarray:
-    """A scribble's stored values. What they mean is a property of the set: see `encodings`."""
+def read_scribble_values(path: Path) -> Image.Image:
+    """A scribble's stored values, a byte a pixel. What they mean is a property of the set: see `encodings`."""
     image = open_image(path)
     if image.format in JPEG_FORMATS:
         raise UserError(
             f"{path}: is a JPEG, whose compression smears strokes into other labels. "
             "Export it again from its source as a PNG."
         )
-    if image.mode == "P" and not _is_grey(_used_colours(image)):
-        return np.asarray(image)
+    if image.mode == "L" or (image.mode == "P" and not _is_grey(_used_colours(image))):
+        return image
     values, is_grey = stored_values(image)
     if not is_grey:
         raise UserError(f"{path}: has coloured strokes. Save them as grey: 127 background, 255 polyp, on 0.")
-    return values
+    return Image.fromarray(values)
 
 
-def decode_scribble(path: Path, values: np.ndarray, encoding: Encoding) -> np.ndarray:
+def decode_scribble(path: Path, values: Image.Image, encoding: Encoding) -> np.ndarray:
     check_scribble_values(path, summarise_values(values), encoding)
     table = np.full(256, UNLABELLED, np.uint8)
     for role, value in encoding.items():
         table[value] = LABEL_OF_ROLE[role]
-    return cv2.LUT(values, table)
+    return cv2.LUT(np.asarray(values), table)
 
 
 def check_scribble_values(path: Path, values: Values, encoding: Encoding) -> None:
@@ -128,16 +128,16 @@ def _used_colours(image: Image.Image) -> np.ndarray:
     palette = np.zeros(256 * 3, np.uint8)
     stored = image.getpalette("RGB") or []
     palette[: len(stored)] = stored
-    return palette.reshape(256, 3)[count_values(np.asarray(image)) > 0]
+    return palette.reshape(256, 3)[count_values(image) > 0]
 
 
 def _is_grey(colours: np.ndarray) -> bool:
     return np.array_equal(colours[..., 0], colours[..., 1]) and np.array_equal(colours[..., 0], colours[..., 2])
 
 
-def count_values(values: np.ndarray) -> np.ndarray:
+def count_values(values: np.ndarray | Image.Image) -> np.ndarray:
     """How many pixels of a uint8 map hold each of the 256 values."""
-    return np.array(Image.fromarray(values).histogram())
+    return np.array((values if isinstance(values, Image.Image) else Image.fromarray(values)).histogram())
 
 
 def describe_values(values: list[int]) -> str:

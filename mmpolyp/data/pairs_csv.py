@@ -1,7 +1,6 @@
 """The pairs CSV: each row gives a lesion a frame of the student's modality, of the teacher's, or of both."""
 
 import math
-import re
 from pathlib import Path
 
 from mmpolyp.data.lesions import MODALITIES, Lesion, LesionListing, View, parse_box
@@ -61,9 +60,12 @@ def _add_row(lesions: dict[str, Lesion], row: dict[str, str], folder: Path, wher
 
 
 def _set_size(lesion: Lesion, cell: str) -> list[str]:
-    if not (match := re.fullmatch(r"([0-9]{1,3}(?:[.,][0-9]+)?)\s*(?:mm)?", cell, re.IGNORECASE)):
+    try:
+        size = float(cell.lower().removesuffix("mm").replace(",", "."))
+    except ValueError:
+        size = math.nan
+    if not 0 < size < 1000:
         return [f"the size {cell!r} is not a number of millimetres."]
-    size = float(match[1].replace(",", "."))
     if not math.isnan(lesion.size_mm) and size != lesion.size_mm:
         return [f"lesion {lesion.name} has two sizes, {lesion.size_mm:g} and {size:g} mm. Correct one of them."]
     lesion.size_mm = size

@@ -7,7 +7,6 @@ import numpy as np
 
 from mmpolyp.data.encodings import SUNSEG
 from mmpolyp.data.field_of_view import lit_area
-from mmpolyp.data.files import map_files
 from mmpolyp.data.frames import Frame
 from mmpolyp.data.geometry import stroke_width
 from mmpolyp.data.groups import shuffled_order
@@ -15,6 +14,7 @@ from mmpolyp.data.images import read_image
 from mmpolyp.data.labels import read_mask, write_labels
 from mmpolyp.data.layouts import list_frames
 from mmpolyp.data.manifest import MANIFEST_FILE, write_manifest
+from mmpolyp.data.parallel import map_files
 from mmpolyp.data.sets import checked_set
 from mmpolyp.data.staging import copy_file, refuse_occupied, staged
 from mmpolyp.data.strokes import DEFAULT_LENGTHS, scribble_of

@@ -2,12 +2,14 @@
 
 import io
 from collections.abc import Sequence
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TypeVar
 
 import cv2
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFont
 from PIL.PngImagePlugin import PngInfo
 
 from mmpolyp.data.geometry import resize_labels
@@ -47,9 +49,16 @@ def tile(rgb: np.ndarray, caption: str, labels: np.ndarray | None = None) -> np.
         small = outline(small, resize_image(labels * np.uint8(255), size) > 127)
     canvas = Image.new("RGB", (_SIDE + _GAP, _SIDE + _CAPTION + _GAP), (32, 32, 32))
     canvas.paste(Image.fromarray(small), ((_SIDE - size[1]) // 2, _SIDE - size[0]))
-    text = caption if len(caption) <= 34 else f"...{caption[-31:]}"
-    ImageDraw.Draw(canvas).text((2, _SIDE + 2), " ".join(text.split()), fill=(230, 230, 230))
+    text = caption if len(caption) <= 32 else f"...{caption[-28:]}"
+    ImageDraw.Draw(canvas).text((2, _SIDE + 2), " ".join(text.split()), (230, 230, 230), _font())
     return np.asarray(canvas)
+
+
+@cache
+def _font() -> ImageFont.FreeTypeFont:
+    """Matplotlib's, found without its slow import. Pillow's own font has no accents."""
+    spec = find_spec("matplotlib")
+    return ImageFont.truetype(Path(str(spec and spec.origin)).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf", 10)
 
 
 def write_sheet(path: Path, tiles: Sequence[np.ndarray], columns: int = _COLUMNS) -> None:

@@ -13,6 +13,7 @@ from mmpolyp.storage import write_whole
 _DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 20
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\ufeff"))
 _MISSING_CELLS = ("", "na", "n/a", "#n/a", "nan", "null", "-")
 
 
@@ -78,7 +79,7 @@ def _find_header(path: Path, lines: list[str], key_column: str) -> tuple[int, st
 
 def identifier(cell: str) -> str:
     """`P01` and `p01` are one patient, and `Adenoma` is `adenoma`. Ids are text, so `011` is not `11`."""
-    return " ".join(unicodedata.normalize("NFC", cell).lower().split())
+    return " ".join(unicodedata.normalize("NFKC", cell).translate(_INVISIBLE).lower().split())
 
 
 def locate(folder: Path, cell: str) -> Path:

@@ -90,7 +90,7 @@ def suggest(segmenter: Segmenter, frames: Sequence[Frame], out: Path, count: int
             cells = {**frame.cells, "rank": str(rank), "uncertainty": f"{scores[index]:.4f}"}
             chosen.append(replace(frame, image=out / "images" / name, cells=cells))
             if rank <= MAX_TILES:
-                tiles.append(tile(rgb, f"{rank}: {frame.name[-28:]}", mask.astype(np.uint8)))
+                tiles.append(tile(rgb, f"{rank}: {frame.name[-26:]}", mask.astype(np.uint8)))
         write_cvat(stage / "cvat.xml", outlines)
         write_label_studio(stage / "label-studio.json", outlines)
         write_manifest(stage / MANIFEST_FILE, chosen, out)

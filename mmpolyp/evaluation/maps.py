@@ -7,12 +7,13 @@ import cv2
 import numpy as np
 
 from mmpolyp.console import notify
-from mmpolyp.data.files import index_images, map_files
+from mmpolyp.data.files import index_images
 from mmpolyp.data.folders import find_subfolder
 from mmpolyp.data.frames import Frame, Listing
 from mmpolyp.data.images import open_image
 from mmpolyp.data.labels import stored_values
 from mmpolyp.data.layouts import is_data_set, list_frames
+from mmpolyp.data.parallel import map_files
 from mmpolyp.data.sets import labels_of
 from mmpolyp.data.splits import select_split
 from mmpolyp.data.sunseg import patient_of_clip

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support import add_frame, noise, save, strokes, write_pairs
+from support import add_frame, noise, python, save, strokes, write_pairs
 
 from mmpolyp.data.images import read_image
 from mmpolyp.data.sheets import BACKGROUND_COLOUR, POLYP_COLOUR
@@ -45,3 +45,10 @@ def test_only_an_earlier_sheet_is_replaced(cli, phantoms, tmp_path, name):
         cli("check", phantoms.val, "--sheet", tmp_path / name)
     save(tmp_path / name, noise())
     assert "no contact sheet" in cli("check", phantoms.val, "--sheet", tmp_path / name, fails=True).err
+
+
+def test_a_set_large_enough_for_worker_processes(tmp_path):
+    for index in range(320):
+        add_frame(tmp_path / "set", index, strokes()[: 20 if index == 200 else 24])
+    done = python("-m", "mmpolyp", "check", tmp_path / "set", check=False, cwd=tmp_path)
+    assert (done.returncode, done.stderr.count("is 32x20"), done.stderr.count("200.png")) == (1, 1, 1)
