@@ -46,10 +46,8 @@ def inspect_files(paths: Sequence[Path], content: str) -> dict[Path, FileFacts]:
     """Decode "image", "mask" or "scribble" files. One that has not changed is decoded once a process."""
     versions = {path: _version(path) for path in paths}
     stale = [path for path, version in versions.items() if _known.get((path, content), (None,))[0] != version]
-    work = partial(_inspect, content=content)
-    for path, facts in zip(
-        stale, map_files(f"Checking {content}s", work, list(map(str, stale)), forks=True), strict=True
-    ):
+    found = map_files(f"Checking {content}s", partial(_inspect, content=content), list(map(str, stale)), forks=True)
+    for path, facts in zip(stale, found, strict=True):
         _known[path, content] = (versions[path], facts)
     return {path: _known[path, content][1] for path in paths}
 

@@ -45,6 +45,7 @@ def draw_confusion(path: Path, models: Mapping[str, Scores]) -> None:
         axes.set_xticks(range(len(classes)), classes, rotation=20, ha="right")
         axes.set_yticks(range(len(classes)), classes)
         axes.set(title=f"{title}, per frame", xlabel="Predicted", ylabel="True")
+        axes.label_outer()
     _save(figure, path)
 
 

@@ -26,3 +26,8 @@ def test_usual_head_arguments_work():
 def test_wrong_channels_are_named():
     with pytest.raises(UserError, match=r"gives \[5, 5, 5\]"):
         SANetHead([4, 4, 4])([torch.randn(1, 5, 4, 4)] * 3)
+
+
+def test_head_sits_on_mmpretrains_res2net():
+    backbone = MODELS.build({"type": "mmpretrain.Res2Net", "depth": 50, "out_indices": (1, 2, 3)})
+    assert SANetHead([512, 1024, 2048])(backbone(torch.randn(2, 3, 64, 64))).shape == (2, 1, 8, 8)
