@@ -1,5 +1,6 @@
 """From a pairs CSV or CPC-Paired to lesions that are fit to train or score on."""
 
+import difflib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -70,7 +71,7 @@ def examine_lesions(
     """
     listing = list_lesions(source)
     lesions = listing.lesions
-    known = [identifier(name) for name in classes] if classes else sorted({lesion.label for lesion in lesions})
+    known = [identifier(name) for name in classes] if classes else _classes_in(lesions)
     problems = listing.problems + [
         f"{lesion.where}: the label {lesion.label!r} is unknown. The classes are {', '.join(known)}."
         for lesion in lesions
@@ -98,6 +99,16 @@ def _duplicate_notices(lesions: Sequence[Lesion], modalities: Sequence[Modality]
         [view.image for _, view in views], [sides[groups[each.name]] for each, _ in views], NEAR_CROP
     )
     return describe_duplicates(duplicates, most=5)
+
+
+def _classes_in(lesions: Sequence[Lesion]) -> list[str]:
+    """The labels, without rare ones that are a slip of the keys away from a common one."""
+    counts = Counter(lesion.label for lesion in lesions)
+    return sorted(
+        label
+        for label, count in counts.items()
+        if not difflib.get_close_matches(label, [each for each in counts if counts[each] >= 5 * count], cutoff=0.85)
+    )
 
 
 def _view_problems(lesions: Sequence[Lesion], modality: Modality) -> list[str]:

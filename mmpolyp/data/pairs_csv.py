@@ -3,11 +3,12 @@
 import math
 from pathlib import Path
 
-from mmpolyp.data.lesions import MODALITIES, Lesion, LesionListing, View, parse_box
+from mmpolyp.data.lesions import MODALITIES, Box, Lesion, LesionListing, View, parse_box
 from mmpolyp.data.tables import identifier, locate, read_rows
 from mmpolyp.errors import UserError
 
 KEY_COLUMN = "student_image"
+_BOX_COLUMNS = (("box",), ("bbox",), ("x", "y", "w", "h"), ("x", "y", "width", "height"))
 _NEEDED_COLUMNS = ("lesion", "label")
 
 
@@ -49,7 +50,7 @@ def _add_row(lesions: dict[str, Lesion], row: dict[str, str], folder: Path, wher
     for modality in MODALITIES:
         if cell := row.get(f"{modality}_image"):
             try:
-                box = parse_box(row[f"{modality}_box"]) if f"{modality}_box" in row else None
+                box = _box(row, modality)
             except UserError as error:
                 problems.append(str(error))
                 box = None
@@ -57,6 +58,15 @@ def _add_row(lesions: dict[str, Lesion], row: dict[str, str], folder: Path, wher
             if view not in lesion.views[modality]:  # one frame may stand beside several of the other modality
                 lesion.views[modality].append(view)
     return problems
+
+
+def _box(row: dict[str, str], modality: str) -> Box | None:
+    """In one column or in four, which are the modality's own or serve both."""
+    for prefix in (f"{modality}_", ""):
+        for columns in _BOX_COLUMNS:
+            if prefix + columns[-1] in row and prefix + columns[0] in row:
+                return parse_box(",".join(row.get(prefix + column, "?") for column in columns))
+    return None
 
 
 def _set_size(lesion: Lesion, cell: str) -> list[str]:

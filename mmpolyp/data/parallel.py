@@ -3,6 +3,7 @@
 import itertools
 import multiprocessing
 import os
+import signal
 import sys
 from collections.abc import Callable, Iterable, Sized
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
@@ -14,6 +15,7 @@ from mmpolyp.console import progress
 _MAX_WORKERS = 8
 _ITEMS_A_TASK, _TASKS_IN_FLIGHT = 16, 32
 _WORTH_FORKING = 300
+_LEAVE_CTRL_C = (signal.SIGINT, signal.SIG_IGN)  # to the parent, which prints one line
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -44,5 +46,5 @@ def _apply(work: Callable[[Item], Result], items: list[Item]) -> list[Result]:
 def _pool(forks: bool) -> Executor:
     workers = min(os.cpu_count() or 1, _MAX_WORKERS)
     if forks and sys.platform == "linux" and "torch" not in sys.modules:  # torch's threads make forking unsafe
-        return ProcessPoolExecutor(workers, multiprocessing.get_context("fork"))
+        return ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), signal.signal, _LEAVE_CTRL_C)
     return ThreadPoolExecutor(workers)

@@ -128,7 +128,9 @@ def _label_kind(labels: str, frames: list[Frame], prefer_scribbles: bool) -> Lab
 
 def _no_labels(frames: list[Frame], kind: LabelKind) -> str:
     message = f"No frame has a {kind}. Put them in {kind}s/, named as the frames, or in a `{kind}` column."
-    if kind == "scribble" and any(frame.mask for frame in frames):
+    if not any(frame.mask or frame.scribble for frame in frames):
+        return "No frame has a scribble or a mask. Put them in scribbles/ or masks/, or use `mmpolyp import`."
+    if kind == "scribble":
         message += " To train on its masks, use a dense recipe such as sanet_dense."
     return message
 

@@ -10,6 +10,7 @@ from mmpolyp.data.duplicates import Duplicate, duplicate_links
 from mmpolyp.data.frames import Frame
 from mmpolyp.data.groups import shuffled_order
 from mmpolyp.data.layouts import list_frames
+from mmpolyp.data.lesion_sets import is_lesion_set
 from mmpolyp.data.manifest import MANIFEST_FILE, write_manifest
 from mmpolyp.data.splits import group_frames
 from mmpolyp.data.staging import staged
@@ -36,6 +37,8 @@ def split_set(
     """`shares` are of the frames, by part. The rest train."""
     if min(shares.values()) < 0 or not sum(shares.values()) < 1:
         raise UserError("--val and --test are shares of the frames, and must add up to less than 1.")
+    if is_lesion_set(source):
+        raise UserError(f"{source} holds lesions to classify. `mmpolyp crossval` splits those, and saves its folds.")
     listing = list_frames(source)
     images = inspect_files([frame.image for frame in listing.frames], "image")
     listed = [problem for problem in listing.problems if not (redo and problem in listing.split_problems)]

@@ -97,3 +97,18 @@ def test_folder_of_a_csv_points_to_it(tmp_path):
     write_pairs(tmp_path, patients=1)
     with pytest.raises(UserError, match=r"Did you mean .*pairs\.csv"):
         list_lesions(tmp_path)
+
+
+def test_a_slip_does_not_become_a_class(tmp_path):
+    table = write_pairs(tmp_path, patients=18, frames=1, classes=("neoplastic", "non-neoplastic"))
+    assert checked_lesions(table).classes == ["neoplastic", "non-neoplastic"]
+    table.write_text(table.read_text().replace("L0,neoplastic", "L0,neoplatsic"))
+    with pytest.raises(UserError, match="line 2: the label 'neoplatsic' is unknown"):
+        checked_lesions(table)
+
+
+@pytest.mark.parametrize(("columns", "cells"), [("box", '"[1, 2, 30, 20]"'), ("x,y,w,h", "1,2,30.0,20")])
+def test_a_box_with_no_prefix_serves_both_modalities(tmp_path, columns, cells):
+    (tmp_path / "pairs.csv").write_text(f"lesion,label,student_image,teacher_image,{columns}\n1,a,s.png,t.png,{cells}")
+    (lesion,) = list_lesions(tmp_path / "pairs.csv").lesions
+    assert [views[0].box for views in lesion.views.values()] == [(1, 2, 30, 20)] * 2

@@ -25,6 +25,10 @@ class Export:
     """The folder that its files lie in, unpacked if need be."""
     files: list[Path]
 
+    @property
+    def home(self) -> Path:
+        return self.source if self.source.is_dir() else self.source.parent
+
     def annotations(self) -> Iterator[tuple[Path, Annotation]]:
         """Each with its file. Nothing is kept, so the export can be gone through again."""
         for path in self.files:

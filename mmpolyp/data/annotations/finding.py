@@ -61,7 +61,8 @@ class FrameFinder:
             return Found(stated, _name_below(export.root, stated))
         if annotation.embedded:
             return self._from_bytes(annotation.embedded(), file.relative_to(export.root), annotation.image)
-        for place in dict.fromkeys([export.root, export.source if export.source.is_dir() else export.source.parent]):
+        # Every video has a frame_N, so one that lies around could be another's.
+        for place in dict.fromkeys([export.root, *([export.home] if annotation.video_frame is None else [])]):
             if found := self._search(place, annotation.image, file.relative_to(export.root).parent):
                 return _of_video(found, annotation)
         wanted = f"video {annotation.video or ''}".strip() if annotation.video_frame is not None else "frames' folder"
@@ -69,8 +70,11 @@ class FrameFinder:
 
     def _index_folder(self, folder: Path) -> dict[str, list[Path]]:
         index = defaultdict(list)
-        for path in list_files(folder, [self._skip]):
-            index[_loosely(path.stem)].append(path)
+        try:
+            for path in list_files(folder, [self._skip]):
+                index[_loosely(path.stem)].append(path)
+        except OSError as error:
+            raise UserError(f"{error.filename} cannot be searched. Give the frames' own folder as --images.") from None
         return dict(index)
 
     def _search(self, folder: Path, reference: str, below: Path) -> Found | None:
@@ -96,7 +100,7 @@ class FrameFinder:
         if self._given and self._given.is_file():
             return self._given
         name = PurePosixPath(annotation.video or ".").name
-        places = filter(None, (self._given, export.source if export.source.is_dir() else export.source.parent))
+        places = filter(None, (self._given, export.home))
         return next((place / name for place in places if (place / name).is_file()), None)
 
     def _in_video(self, video: Path, index: int) -> Found:
