@@ -50,3 +50,7 @@ def index_images(folder: Path, skip: Iterable[Path] = ()) -> tuple[dict[str, Pat
 def natural_order(name: str) -> tuple[str, str]:
     """A sort key under which `frame2` comes before `frame10`."""
     return _DIGITS.sub(lambda digits: digits[0].zfill(20), name), name
+
+
+def video_frame_name(video_name: str, index: int) -> str:
+    return f"{frame_name(PurePath(video_name)).lstrip('.')}_{index:06}"
