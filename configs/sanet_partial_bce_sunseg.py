@@ -13,7 +13,7 @@ test_dataloader = dict(dataset=dict(type="mmpolyp.SunSegDataset", data_root="dat
 train_cfg = dict(type="EpochBasedTrainLoop", max_epochs=64, val_interval=4)
 optim_wrapper = dict(
     type="mmpolyp.Bf16OptimWrapper",
-    optimizer=dict(type="SGD", lr=1e-3, momentum=0.9, weight_decay=5e-4),
+    optimizer=dict(type="SGD", lr=1e-3, momentum=0.9, weight_decay=5e-4, fused=True),
 )
 param_scheduler = [dict(type="mmpolyp.WarmupCosineLR", warmup=0, by_epoch=False)]
 

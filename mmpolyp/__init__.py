@@ -7,23 +7,22 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from os import PathLike
 
-    from mmpolyp.deploy.classifier import Classifier
-    from mmpolyp.deploy.segmenter import Segmenter
+    from mmpolyp.deploy.interfaces import BaseClassifier, BaseSegmenter
 
 __version__ = "0.1.0"
 
 
 def load(
-    model: str | PathLike[str], device: str | None = None, probability_correction: bool = False
-) -> Segmenter | Classifier:
-    """Open a `model.safetensors`, or the work folder that holds one. Call the result on an image."""
-    from mmpolyp.deploy.loading import StoredModel
+    model: str | PathLike[str],
+    device: str | None = None,
+    probability_correction: bool = False,
+    fp32: bool = False,
+    runtime: str | None = None,
+) -> BaseSegmenter | BaseClassifier:
+    """Open a `model.safetensors`, the work folder that holds one, or an exported `.onnx`. Call it on an image."""
+    from pathlib import Path
 
-    stored = StoredModel.read(model)
-    if stored.config.get("task") == "classification":
-        from mmpolyp.deploy.classifier import Classifier
+    from mmpolyp.deploy.interfaces import RunOptions
+    from mmpolyp.deploy.opening import open_model
 
-        return Classifier(stored, device)
-    from mmpolyp.deploy.segmenter import Segmenter
-
-    return Segmenter(stored, device, probability_correction)
+    return open_model(Path(model), RunOptions(device, probability_correction, fp32, runtime))

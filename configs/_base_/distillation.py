@@ -50,6 +50,8 @@ optim_wrapper = dict(
 param_scheduler = [dict(type="mmpolyp.WarmupCosineLR", warmup=0.05, by_epoch=False)]
 
 default_hooks = dict(
+    runtime_info=dict(type="mmpolyp.DeferredLogHook"),
+    reuse_memory=dict(type="mmpolyp.ReuseMemoryHook"),
     step_seed=dict(type="mmpolyp.StepSeedHook"),
     finite_loss=dict(type="mmpolyp.FiniteLossHook"),
     progress=dict(type="mmpolyp.ProgressHook"),

@@ -1,4 +1,4 @@
-"""The commands that use a model or its output: test, predict and score."""
+"""The commands that use a model or its output: test, predict, score and export."""
 
 from __future__ import annotations
 
@@ -7,13 +7,11 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mmpolyp import load
 from mmpolyp.cli.options import add_command, add_scribble_encoding
 from mmpolyp.errors import UserError, raise_problems
 
 if TYPE_CHECKING:
-    from mmpolyp.deploy.classifier import Classifier
-    from mmpolyp.deploy.segmenter import Segmenter
+    from mmpolyp.deploy.interfaces import BaseClassifier, BaseSegmenter, RunOptions
 
 
 def add_commands(commands: argparse._SubParsersAction) -> None:
@@ -41,15 +39,33 @@ def add_commands(commands: argparse._SubParsersAction) -> None:
     score.add_argument("predictions", type=Path, metavar="PREDICTIONS", help="a folder of 8-bit maps or masks")
     score.add_argument("masks", type=Path, metavar="MASKS", help="a folder of true masks, or a data set")
     _add_score_options(score)
+    score.add_argument("--structure", action="store_true", help="add the S-, E- and weighted F-measures, and HD95")
     score.set_defaults(run=_score)
+
+    export = add_command(commands, "export", "write a model as ONNX, or as a checkpoint and config for stock loaders")
+    export.add_argument("--model", type=Path, required=True, help="a model.safetensors, or its work folder")
+    export.add_argument("--out", type=Path, required=True, metavar="FILE", help="a new FILE.onnx or FILE.pth")
+    export.set_defaults(run=_export)
 
 
 def _add_model_options(parser: argparse.ArgumentParser, required: bool) -> None:
-    parser.add_argument("--model", type=Path, required=required, help="a model.safetensors, or its work folder")
+    parser.add_argument(
+        "--model", type=Path, required=required, help="a model.safetensors, its work folder, or an .onnx"
+    )
     parser.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
     parser.add_argument(
         "--probability-correction", action="store_true", help="sharpen probabilities as SANet does; masks stay"
     )
+    parser.add_argument("--fp32", action="store_true", help="use no bfloat16, even where it is faster")
+    parser.add_argument(
+        "--runtime", choices=("torch", "openvino", "onnxruntime"), help="the back end (default: the fastest installed)"
+    )
+
+
+def _run_options(args: argparse.Namespace, frames: int = 1) -> RunOptions:
+    from mmpolyp.deploy.interfaces import RunOptions
+
+    return RunOptions(args.device, args.probability_correction, args.fp32, args.runtime, frames)
 
 
 def _add_score_options(parser: argparse.ArgumentParser) -> None:
@@ -70,14 +86,16 @@ def _print_scores(scores: dict[str, Any], as_json: bool) -> None:
 
 
 def _test(args: argparse.Namespace) -> None:
-    model = load(args.model, args.device, args.probability_correction)
+    from mmpolyp.deploy.opening import open_model
+
+    model = open_model(args.model, _run_options(args))
     if model.task == "classification":
         _test_classifier(model, args)
     else:
         _test_segmenter(model, args)
 
 
-def _test_segmenter(segmenter: Segmenter, args: argparse.Namespace) -> None:
+def _test_segmenter(segmenter: BaseSegmenter, args: argparse.Namespace) -> None:
     from mmpolyp.console import notify
     from mmpolyp.data.layouts import list_frames
     from mmpolyp.data.sets import checked_set
@@ -89,7 +107,7 @@ def _test_segmenter(segmenter: Segmenter, args: argparse.Namespace) -> None:
     _print_scores(score_model(segmenter, data, args.protocol), args.json)
 
 
-def _test_classifier(classifier: Classifier, args: argparse.Namespace) -> None:
+def _test_classifier(classifier: BaseClassifier, args: argparse.Namespace) -> None:
     from mmpolyp.console import notify
     from mmpolyp.data.lesion_sets import checked_lesions
     from mmpolyp.evaluation.diagnosis import score_predictions
@@ -104,20 +122,24 @@ def _test_classifier(classifier: Classifier, args: argparse.Namespace) -> None:
 
 def _predict(args: argparse.Namespace) -> None:
     from mmpolyp.deploy.batch import predict_files
+    from mmpolyp.deploy.opening import open_model
     from mmpolyp.deploy.outputs import RESULTS_FILE, plan_jobs
 
     if not (args.model or args.classifier):
         raise UserError("Give --model: the model.safetensors that `mmpolyp train` leaves.")
     jobs = plan_jobs(args.input, args.out, args.overwrite)
+    options = _run_options(args, len(jobs))
     models: dict[str, Any] = {}
     for path in filter(None, (args.model, args.classifier)):
-        model = load(path, args.device, args.probability_correction)
+        model = open_model(path, options)
         if model.task in models or (path is args.classifier and model.task != "classification"):
             raise UserError("With --classifier, --model must be a segmenter and --classifier a classifier.")
         models[model.task] = model
 
     segmenter = models.get("segmentation")
-    problems = predict_files(jobs, args.out, segmenter, models.get("classification"), args.probabilities)
+    problems = predict_files(
+        jobs, args.out, segmenter, models.get("classification"), args.probabilities, options.streams
+    )
     written = f"masks to {args.out / 'masks'}" if segmenter else f"classes to {args.out / RESULTS_FILE}"
     print(f"Wrote {len(jobs) - len(problems)} of {len(jobs)} {written}")
     raise_problems(args.input, problems)
@@ -126,4 +148,28 @@ def _predict(args: argparse.Namespace) -> None:
 def _score(args: argparse.Namespace) -> None:
     from mmpolyp.evaluation.maps import score_maps
 
-    _print_scores(score_maps(args.predictions, args.masks, args.protocol, args.split), args.json)
+    _print_scores(score_maps(args.predictions, args.masks, args.protocol, args.split, args.structure), args.json)
+
+
+def _export(args: argparse.Namespace) -> None:
+    is_onnx = args.out.suffix.lower() == ".onnx"
+    if not is_onnx and args.out.suffix != ".pth":
+        raise UserError(f"--out takes FILE.onnx or FILE.pth, not {args.out}.")
+    files = [args.out] if is_onnx else [args.out, args.out.with_suffix(".py")]
+    if taken := [path for path in files if path.exists()]:
+        raise UserError(f"{taken[0]} exists already. Choose another --out.")
+
+    from mmpolyp.deploy.loading import StoredModel
+
+    if is_onnx:
+        from mmpolyp.deploy.onnx_export import checked_graph
+        from mmpolyp.storage import write_whole
+
+        content, difference = checked_graph(StoredModel.read(args.model))
+        write_whole(args.out, content)
+        print(f"Wrote {args.out}. On test frames, its probabilities are within {difference:.1g} of the model's.")
+    else:
+        from mmpolyp.deploy.stock_export import export_stock
+
+        export_stock(StoredModel.read(args.model), *files)
+        print(f"Wrote {files[0]} and {files[1]}")

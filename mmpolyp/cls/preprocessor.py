@@ -23,15 +23,18 @@ class PairDataPreProcessor(ClsDataPreprocessor):
     def __init__(self, augment: dict[str, float] | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.augment = augment
+        self._non_blocking = True
 
     def forward(self, data: dict[str, Any], training: bool = False) -> dict[str, Any]:
+        if training:  # the stock class would move the labels with a blocking copy
+            data = {**data, "data_samples": self.cast_data(data["data_samples"])}
         batch = super().forward(data, training)
         if training:
             batch["inputs"] = self._augmented(batch["inputs"], step_rng("student", per_process=True))
         if training and "teacher_inputs" in data:
             teacher_inputs = super().forward({"inputs": data["teacher_inputs"]})["inputs"]
             batch["teacher_inputs"] = self._augmented(teacher_inputs, step_rng("teacher", per_process=True))
-            batch["paired"] = torch.as_tensor(data["paired"], dtype=torch.float32).to(self.device)
+            batch["paired"] = torch.as_tensor(data["paired"], dtype=torch.float32).to(self.device, non_blocking=True)
         return batch
 
     def _augmented(self, images: Tensor, rng: np.random.Generator) -> Tensor:
@@ -39,6 +42,7 @@ class PairDataPreProcessor(ClsDataPreprocessor):
             return images
         matrices = random_matrices(rng, images, **self.augment)
         for axis in (0, 1):
-            matrices[:, :, axis] *= torch.as_tensor(rng.choice([-1, 1], (len(images), 1))).to(matrices)
+            signs = torch.as_tensor(rng.choice([-1, 1], (len(images), 1)))
+            matrices[:, :, axis] *= signs.to(matrices, non_blocking=True)
         with torch.autocast(images.device.type, enabled=False):
             return sample_affine(images, matrices, "reflection")

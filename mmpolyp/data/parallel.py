@@ -5,16 +5,17 @@ import multiprocessing
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterable, Sized
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sized
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from typing import TypeVar
 
 from mmpolyp.console import progress
 
 _MAX_WORKERS = 8
-_ITEMS_A_TASK, _TASKS_IN_FLIGHT = 16, 32
-_WORTH_FORKING = 300
+_ITEMS_A_TASK = 16
+_WORTH_FORKING = 100
 _LEAVE_CTRL_C = (signal.SIGINT, signal.SIG_IGN)  # to the parent, which prints one line
 
 Item = TypeVar("Item")
@@ -32,11 +33,29 @@ def map_files(
     stream, results = iter(items), list[Result]()
     tasks = iter(lambda: list(itertools.islice(stream, _ITEMS_A_TASK)), [])
     with _pool(forks and total > _WORTH_FORKING) as pool, progress(label, total) as bar:
-        while chunk := list(itertools.islice(tasks, _TASKS_IN_FLIGHT)):
-            for done in pool.map(partial(_apply, work), chunk):
-                results += done
-                bar.update(len(done))
+        for done in in_order(pool, partial(_apply, work), tasks):
+            results += done
+            bar.update(len(done))
     return results
+
+
+def in_order(pool: Executor, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`pool.map`, but it runs only a little ahead, so memory is flat and an error or Ctrl-C stops it soon."""
+    pending = deque[Future[Result]]()
+    for item in items:
+        pending.append(pool.submit(work, item))
+        if len(pending) > 2 * worker_count():
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def worker_count() -> int:
+    return min(usable_cores(), _MAX_WORKERS)
 
 
 def _apply(work: Callable[[Item], Result], items: list[Item]) -> list[Result]:
@@ -44,7 +63,6 @@ def _apply(work: Callable[[Item], Result], items: list[Item]) -> list[Result]:
 
 
 def _pool(forks: bool) -> Executor:
-    workers = min(os.cpu_count() or 1, _MAX_WORKERS)
     if forks and sys.platform == "linux" and "torch" not in sys.modules:  # torch's threads make forking unsafe
-        return ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), signal.signal, _LEAVE_CTRL_C)
-    return ThreadPoolExecutor(workers)
+        return ProcessPoolExecutor(worker_count(), multiprocessing.get_context("fork"), signal.signal, _LEAVE_CTRL_C)
+    return ThreadPoolExecutor(worker_count())

@@ -1,48 +1,45 @@
 """Running models over many frames: to files, or to scores."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import cv2
 import numpy as np
 
 from mmpolyp.console import progress
 from mmpolyp.data.images import read_image, write_image
+from mmpolyp.data.parallel import in_order
 from mmpolyp.data.sets import LabelledSet, labels_of
 from mmpolyp.data.sheets import outline
+from mmpolyp.deploy.interfaces import BaseClassifier, BaseSegmenter, Segmentation
 from mmpolyp.deploy.outputs import Job, append_result, forget_results
 from mmpolyp.errors import UserError
 from mmpolyp.evaluation.counts import count_frame, to_levels
 from mmpolyp.evaluation.scores import Scores, compute_scores
 
-if TYPE_CHECKING:
-    from mmpolyp.deploy.classifier import Classifier
-    from mmpolyp.deploy.segmenter import Segmentation, Segmenter
-
 
 def predict_files(
     jobs: Sequence[Job],
     out: Path,
-    segmenter: Segmenter | None = None,
-    classifier: Classifier | None = None,
+    segmenter: BaseSegmenter | None = None,
+    classifier: BaseClassifier | None = None,
     probabilities: bool = False,
+    streams: int = 1,
 ) -> list[str]:
     """Write each job's files. An unreadable image does not stop the others: its problem is returned.
 
     The classifier gets each polyp that the segmenter finds or, with no segmenter, each whole image.
+    `streams` frames are worked on at once, so that decoding, inference and writing overlap.
     """
-    forget_results(out, jobs)
-    problems = []
-    for job in progress("Predicting", len(jobs), jobs):
+
+    def predict(job: Job) -> dict[str, Any] | str:
         try:
             rgb = read_image(job.image)
         except UserError as error:
-            problems.append(str(error))
-            continue
+            return str(error)
         record: dict[str, Any] = {"width": rgb.shape[1], "height": rgb.shape[0]}
         if segmenter:
             result = segmenter(rgb)
@@ -54,22 +51,37 @@ def predict_files(
         if classifier:
             for polyp in record.get("polyps", [record]):
                 polyp.update(asdict(classifier(rgb, polyp.get("box"))))
-        append_result(out, job, record)
+        return record
+
+    forget_results(out, jobs)
+    problems = []
+    with ThreadPoolExecutor(streams) as pool:
+        for job, outcome in zip(progress("Predicting", len(jobs), jobs), in_order(pool, predict, jobs), strict=True):
+            if isinstance(outcome, str):
+                problems.append(outcome)
+            else:
+                append_result(out, job, outcome)
     return problems
 
 
 def _polyps(result: Segmentation) -> list[dict[str, Any]]:
     """The mask's connected regions, largest first."""
-    _, regions, statistics, _ = cv2.connectedComponentsWithStats(result.mask.astype(np.uint8))
+    left, top, width, height = cv2.boundingRect(result.mask.view(np.uint8))
+    if not width:
+        return []
+    around = np.s_[top : top + height, left : left + width]
+    _, regions, statistics, _ = cv2.connectedComponentsWithStats(result.mask[around].astype(np.uint8))
     polyps = []
     for number, (x, y, width, height, pixels) in enumerate(statistics[1:].tolist(), start=1):
         window = np.s_[y : y + height, x : x + width]
-        probability = float(result.probability[window][regions[window] == number].mean())
-        polyps.append({"box": [x, y, width, height], "pixels": pixels, "probability": round(probability, 4)})
+        probability = float(result.probability[around][window][regions[window] == number].mean())
+        polyps.append(
+            {"box": [left + x, top + y, width, height], "pixels": pixels, "probability": round(probability, 4)}
+        )
     return sorted(polyps, key=lambda polyp: -polyp["pixels"])
 
 
-def score_model(segmenter: Segmenter, data: LabelledSet, protocol: str = "image") -> Scores:
+def score_model(segmenter: BaseSegmenter, data: LabelledSet, protocol: str = "image") -> Scores:
     counts = []
     for frame in progress("Scoring", len(data.frames), data.frames):
         levels = to_levels(segmenter(frame.image).probability)

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from mmpolyp.data.lesions import MODALITIES, Lesion
-from mmpolyp.deploy.classifier import Classifier, crop_of
+from mmpolyp.deploy.classifier import Classifier
+from mmpolyp.deploy.interfaces import crop_of
 from mmpolyp.evaluation.figures import draw_feature_maps
 
 _COLUMNS = 6

@@ -1,4 +1,4 @@
-"""From a model file to a network on its device, and from what a caller passes to pixels."""
+"""From a model file to a network on its device."""
 
 import warnings
 from dataclasses import dataclass
@@ -6,20 +6,18 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import torch
 from mmengine.config import ConfigDict
 from mmengine.dataset import Compose
 from mmengine.device import get_device
 from mmengine.model import revert_sync_batchnorm
 from mmengine.registry import MODELS, DefaultScope
-from PIL import Image, ImageOps
 from torch import Tensor
 
-from mmpolyp.data.images import read_image, to_rgb
+from mmpolyp.data.parallel import usable_cores
+from mmpolyp.deploy.interfaces import BaseClassifier, BaseSegmenter, RunOptions
 from mmpolyp.engine.model_file import read_model
 from mmpolyp.errors import UserError
-
-ImageSource = str | PathLike[str] | Image.Image | np.ndarray
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,7 @@ class StoredModel:
     def read(cls, path: str | PathLike[str]) -> "StoredModel":
         return cls(Path(path), *read_model(Path(path)))
 
-    def build(self, scope: str, packing: str, device: str | None) -> tuple[Any, Compose]:
+    def build(self, scope: str, packing: str, options: RunOptions) -> tuple[Any, Compose]:
         """The network, and the pipeline that prepares a loaded frame for it."""
         if DefaultScope.get_current_instance() is None:  # overwriting needs a scope to restore
             DefaultScope.get_instance(scope, scope_name=scope)
@@ -49,17 +47,27 @@ class StoredModel:
                 "import them before calling mmpolyp.load."
             ) from error
         try:
-            return model.to(device or get_device()).eval(), prepare
+            return model.to(device_of(options)).eval(), prepare
         except (RuntimeError, AssertionError) as error:
-            raise UserError(f"The device {device!r} cannot be used: {error}") from error
+            raise UserError(f"The device {options.device!r} cannot be used: {error}") from error
 
 
-def as_rgb(image: ImageSource) -> np.ndarray:
-    if isinstance(image, str | PathLike):
-        return read_image(Path(image))
-    if isinstance(image, Image.Image):
-        return to_rgb(ImageOps.exif_transpose(image))
-    array = np.asarray(image)
-    if array.dtype != np.uint8 or array.ndim != 3 or array.shape[2] != 3 or not array.size:
-        raise UserError(f"An array must be uint8 RGB of shape (height, width, 3), not {array.dtype} {array.shape}.")
-    return array
+def device_of(options: RunOptions) -> str:
+    return options.device or get_device()
+
+
+def share_threads(options: RunOptions) -> None:
+    """Give the calling thread its stream's part of the cores."""
+    if options.streams > 1 and torch.get_num_threads() != (own := usable_cores() // options.streams):
+        torch.set_num_threads(own)
+
+
+def load_stored(stored: StoredModel, options: RunOptions) -> BaseSegmenter | BaseClassifier:
+    """Imports the host package of the model's task, and not the other."""
+    if stored.config.get("task") == "classification":
+        from mmpolyp.deploy.classifier import Classifier
+
+        return Classifier(stored, options)
+    from mmpolyp.deploy.segmenter import Segmenter
+
+    return Segmenter(stored, options)

@@ -1,44 +1,47 @@
-"""One frame in, one mask out."""
+"""A segmenter's model file, run by torch."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import torch
 from mmengine.dataset import pseudo_collate
+from torch import Tensor, nn
 
-from mmpolyp.deploy.loading import ImageSource, StoredModel, as_rgb
+from mmpolyp.deploy.interfaces import DEFAULTS, BaseSegmenter, RunOptions
+from mmpolyp.deploy.loading import StoredModel, share_threads
+from mmpolyp.engine.precision import has_fast_bf16
 from mmpolyp.engine.transforms import frame_results
 from mmpolyp.seg.metric import polyp_probability
 from mmpolyp.seg.plain import mask_threshold
 
 
-@dataclass(frozen=True)
-class Segmentation:
-    """Maps of the upright frame's height and width. As an array it is the mask."""
+class Segmenter(BaseSegmenter):
+    """`model` is the stock `EncoderDecoder` inside the file."""
 
-    probability: np.ndarray
-    """float32, from 0 to 1."""
-    mask: np.ndarray
-    """bool, True on polyp."""
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        return np.array(self.mask, dtype)
-
-
-class Segmenter:
-    """A model file, ready to call. `model` is the stock `EncoderDecoder` inside it."""
-
-    task: Literal["segmentation"] = "segmentation"
-
-    def __init__(self, stored: StoredModel, device: str | None = None, probability_correction: bool = False) -> None:
-        self.model, self._prepare = stored.build("mmseg", "PackSegInputs", device)
+    def __init__(self, stored: StoredModel, options: RunOptions = DEFAULTS) -> None:
+        self.model, self._prepare = stored.build("mmseg", "PackSegInputs", options)
         self.threshold = mask_threshold(stored.config["model"])
-        self.probability_correction = probability_correction
+        self._options = options
+        device_type = next(self.model.parameters()).device.type
+        if options.allows_bf16(self.task) and has_fast_bf16(device_type):
+            _run_backbone_in_bf16(self.model, device_type)
 
     @torch.inference_mode()
-    def __call__(self, image: ImageSource) -> Segmentation:
-        """Segment a file, a Pillow image, or a uint8 RGB array (height, width, 3)."""
-        (sample,) = self.model.test_step(pseudo_collate([self._prepare(frame_results(as_rgb(image)))]))
-        probability = polyp_probability(sample.seg_logits.data, self.probability_correction)
-        return Segmentation(probability, probability > self.threshold)
+    def probability(self, rgb: np.ndarray) -> np.ndarray:
+        share_threads(self._options)
+        (sample,) = self.model.test_step(pseudo_collate([self._prepare(frame_results(rgb))]))
+        return polyp_probability(sample.seg_logits.data, self._options.probability_correction)
+
+
+def _run_backbone_in_bf16(model: Any, device_type: str) -> None:
+    """The head stays in fp32, so that probabilities keep their resolution."""
+    for module in model.backbone.modules():
+        if type(module) in (nn.Conv2d, nn.Linear):  # else autocast would convert them for each frame
+            module.bfloat16()
+    extract = model.extract_feat
+
+    def extract_feat(images: Tensor) -> list[Tensor]:
+        with torch.autocast(device_type, torch.bfloat16):
+            return [level.float() for level in extract(images)]
+
+    model.extract_feat = extract_feat

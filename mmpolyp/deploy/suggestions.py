@@ -1,11 +1,8 @@
 """`mmpolyp suggest`: the frames on which a scribble would help most, with the model's outlines, ready to open."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -25,10 +22,8 @@ from mmpolyp.data.manifest import MANIFEST_FILE, write_manifest
 from mmpolyp.data.sheets import MAX_TILES, tile, write_sheet
 from mmpolyp.data.splits import owners_of
 from mmpolyp.data.staging import copy_file, staged
+from mmpolyp.deploy.interfaces import BaseSegmenter, Segmentation
 from mmpolyp.errors import UserError, raise_problems
-
-if TYPE_CHECKING:
-    from mmpolyp.deploy.segmenter import Segmentation, Segmenter
 
 _SMALLEST_SHARE = 2e-4
 
@@ -76,7 +71,7 @@ def most_useful(frames: Sequence[Frame], scores: Sequence[float], count: int) ->
     return chosen
 
 
-def suggest(segmenter: Segmenter, frames: Sequence[Frame], out: Path, count: int) -> list[Frame]:
+def suggest(segmenter: BaseSegmenter, frames: Sequence[Frame], out: Path, count: int) -> list[Frame]:
     """The chosen frames, most useful first, copied to `out` with the outlines in each tool's form."""
     scores = [uncertainty(segmenter(frame.image)) for frame in progress("Ranking", len(frames), frames)]
     chosen, outlines, tiles = [], [], []

@@ -46,9 +46,16 @@ class FiniteLossHook(Hook):
     """Stops a run that has diverged, before it replaces a good checkpoint."""
 
     def after_train_iter(self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None) -> None:
-        if not np.isfinite(runner.message_hub.get_scalar("train/loss").current()):
+        self._check(runner)
+
+    def before_save_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
+        self._check(runner)
+
+    def _check(self, runner: Runner) -> None:
+        losses = runner.message_hub.log_scalars.get("train/loss")
+        if losses is not None and not np.isfinite(losses.current()):
             raise UserError(
-                f"The loss is not finite at step {runner.iter + 1}. Earlier checkpoints are kept. "
+                f"The loss is not finite by step {runner.iter + 1}. Earlier checkpoints are kept. "
                 "Try a lower optim_wrapper.optimizer.lr."
             )
 

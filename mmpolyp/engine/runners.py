@@ -63,8 +63,9 @@ def build_runner(
     own = {"work_dir": str(work_dir), "experiment_name": f"run{uuid.uuid4().hex[:6]}"}
     start = {"load_from": checkpoint and restricted(checkpoint), "resume": resume}
     cfg = Config({**cfg.to_dict(), **own, **start}, format_python_code=False)  # formatting its log takes seconds
-    if (loader := cfg.get("train_dataloader")) and loader.get("num_workers"):
-        loader.setdefault("persistent_workers", True)  # else each epoch would start with empty caches
+    if loader := cfg.get("train_dataloader"):
+        loader.setdefault("pin_memory", get_device() == "cuda")
+        loader.setdefault("persistent_workers", bool(loader.get("num_workers")))  # else each epoch empties the caches
     if checkpoint:
         cfg.model = without_weight_sources(cfg.model)
     with recipe_errors(), redirect_stdout(sys.stderr if verbose else io.StringIO()):

@@ -16,6 +16,8 @@ class FrameCounts:
     patient: str | None
     background: np.ndarray
     polyp: np.ndarray
+    structure: dict[str, float] | None = None
+    """The measures that need the whole map, if they were asked for."""
 
 
 def to_levels(probability: np.ndarray) -> np.ndarray:

@@ -1,6 +1,8 @@
 """Scoring any tool's saved probability maps or masks."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -11,7 +13,7 @@ from mmpolyp.data.files import index_images
 from mmpolyp.data.folders import find_subfolder
 from mmpolyp.data.frames import Frame, Listing
 from mmpolyp.data.images import open_image
-from mmpolyp.data.labels import stored_values
+from mmpolyp.data.labels import POLYP, stored_values
 from mmpolyp.data.layouts import is_data_set, list_frames
 from mmpolyp.data.parallel import map_files
 from mmpolyp.data.sets import labels_of
@@ -22,7 +24,9 @@ from mmpolyp.evaluation.counts import FrameCounts, count_frame
 from mmpolyp.evaluation.scores import Scores, compute_scores
 
 
-def score_maps(predictions: Path, masks: Path, protocol: str = "image", split: str = "test") -> Scores:
+def score_maps(
+    predictions: Path, masks: Path, protocol: str = "image", split: str = "test", structure: bool = False
+) -> Scores:
     """`masks` is a folder of masks, or a data set, whose patients then group the intervals."""
     listing = list_frames(masks, split) if is_data_set(masks) else _list_masks(masks)
     frames = select_split(listing, split)
@@ -34,31 +38,41 @@ def score_maps(predictions: Path, masks: Path, protocol: str = "image", split: s
             f"No file in {predictions} is named as a mask of {masks}, such as {frames[0].name!r}. "
             "They pair by relative path without the extension."
         )
-    resized = []
-
-    def count(frame: Frame) -> FrameCounts | str:
-        if frame.mask is None and not frame.polyp_free:
-            return f"{frame.image}: has no mask."
-        if frame.name not in maps:
-            return f"{frame.mask or frame.image}: has no prediction in {predictions}."
-        try:
-            levels, _ = stored_values(open_image(maps[frame.name]))
-            labels = labels_of(frame, "mask", None, levels.shape)
-        except UserError as error:
-            return str(error)
-        if levels.shape != labels.shape:
-            resized.append(frame)
-            levels = cv2.resize(levels, labels.shape[::-1], interpolation=cv2.INTER_LINEAR)
-        return count_frame(frame.name, frame.patient or frame.procedure, levels, labels)
-
-    results = map_files("Scoring", count, frames)
+    measure = None
+    if structure:
+        from mmpolyp.evaluation.structure import structure_measures as measure  # SciPy is slow to import
+    pairs = [(frame, maps.get(frame.name)) for frame in frames]
+    results = map_files("Scoring", partial(_count, predictions, measure), pairs, forks=True)
     problems = [*listing.problems, *listing.label_problems.get("mask", []), *collisions]
     raise_problems("The input", problems + [result for result in results if isinstance(result, str)])
-    if resized:
-        notify(f"{len(resized)} prediction(s) were resized to their mask's size.")
+    counts, resized = zip(*(result for result in results if not isinstance(result, str)), strict=True)
+    if any(resized):
+        notify(f"{sum(resized)} prediction(s) were resized to their mask's size.")
     if unscored := len(maps) - len(frames):
         notify(f"{unscored} prediction(s) have no mask and are not scored.")
-    return compute_scores(_read_ones_as_polyp([r for r in results if isinstance(r, FrameCounts)]), protocol)
+    return compute_scores(_read_ones_as_polyp(list(counts)), protocol)
+
+
+def _count(
+    predictions: Path, measure: Callable | None, pair: tuple[Frame, Path | None]
+) -> tuple[FrameCounts, bool] | str:
+    """A frame's counts and whether its map had to be resized, or its problem."""
+    frame, path = pair
+    if frame.mask is None and not frame.polyp_free:
+        return f"{frame.image}: has no mask."
+    if path is None:
+        return f"{frame.mask or frame.image}: has no prediction in {predictions}."
+    try:
+        levels, _ = stored_values(open_image(path))
+        labels = labels_of(frame, "mask", None, levels.shape)
+    except UserError as error:
+        return str(error)
+    if is_resized := levels.shape != labels.shape:
+        levels = cv2.resize(levels, labels.shape[::-1], interpolation=cv2.INTER_LINEAR)
+    counts = count_frame(frame.name, frame.patient or frame.procedure, levels, labels)
+    if measure and counts.polyp.any():
+        counts = replace(counts, structure=measure(levels, labels == POLYP, counts))
+    return counts, is_resized
 
 
 def _index_folder(folder: Path) -> tuple[dict[str, Path], list[str]]:

@@ -65,16 +65,28 @@ def has_false_alarm(frame: FrameCounts, threshold: float) -> bool:
     return bool(_totals(frame, threshold)[1])
 
 
-def _curves(frame: FrameCounts) -> np.ndarray:
-    """(MEASURES, thresholds) of the min-max scaled map, where a pixel at the threshold counts as polyp."""
-    pixels = frame.polyp + frame.background
-    low, high = np.flatnonzero(pixels)[[0, -1]]
-    if low == high:  # a constant map cannot be stretched
-        low, high = 0, LEVELS - 1
+def scaled_probabilities(frame: FrameCounts) -> np.ndarray:
+    """What each level stands for once the map is min-max scaled."""
+    low, high = _extremes(frame)
+    return (np.arange(LEVELS) - low) / (high - low)
+
+
+def _extremes(frame: FrameCounts) -> tuple[int, int]:
+    low, high = np.flatnonzero(frame.polyp + frame.background)[[0, -1]]
+    return (low, high) if low < high else (0, LEVELS - 1)  # a constant map cannot be stretched
+
+
+def counts_by_threshold(frame: FrameCounts) -> tuple[np.ndarray, np.ndarray]:
+    """Hits and false alarms of the min-max scaled map, where a pixel at the threshold counts as polyp."""
+    low, high = _extremes(frame)
     first_level = low - (-np.arange(LEVELS) * (high - low) // (LEVELS - 1))  # rounded up, in whole numbers
-    hits, false_alarms = (counts[::-1].cumsum()[::-1][first_level] for counts in (frame.polyp, frame.background))
-    mae = _absolute_error(frame, (np.arange(LEVELS) - low) / (high - low)) / pixels.sum()
-    return np.vstack([_overlap(hits, false_alarms, frame.polyp.sum()), np.full(LEVELS, mae)])
+    return frame.polyp[::-1].cumsum()[::-1][first_level], frame.background[::-1].cumsum()[::-1][first_level]
+
+
+def _curves(frame: FrameCounts) -> np.ndarray:
+    """(MEASURES, thresholds) of the min-max scaled map."""
+    mae = _absolute_error(frame, scaled_probabilities(frame)) / (frame.polyp + frame.background).sum()
+    return np.vstack([_overlap(*counts_by_threshold(frame), frame.polyp.sum()), np.full(LEVELS, mae)])
 
 
 def _image_rows(frames: Sequence[FrameCounts], threshold: float) -> Rows:

@@ -14,6 +14,7 @@ from mmpolyp.evaluation.protocols import MEASURES, PROTOCOLS, Protocol, has_fals
 
 Scores = dict[str, Any]
 _TITLES = dict(zip(MEASURES, ("Dice", "IoU", "Precision", "Recall", "MAE"), strict=True))
+_TITLES |= {"s_measure": "S-measure", "e_measure": "E-measure", "weighted_f": "Weighted F", "hd95": "HD95, px"}
 
 
 def find_protocol(name: str) -> Protocol:
@@ -49,6 +50,12 @@ def compute_scores(
         groups = [frame.patient or index for index, (frame, _) in enumerate(owned_rows)]
         if (intervals := bootstrap(rows, groups, method.reduce)) is not None:
             scores["intervals"] = dict(zip(MEASURES, intervals.tolist(), strict=True))
+    if measured := [(frame, frame.structure) for frame in labelled if frame.structure]:
+        names, rows = list(measured[0][1]), np.array([list(values.values()) for _, values in measured])
+        scores.update(zip(names, rows.mean(axis=0).tolist(), strict=True))
+        groups = [frame.patient or index for index, (frame, _) in enumerate(measured)]
+        if (intervals := bootstrap(rows, groups, np.asarray)) is not None:
+            scores["intervals"].update(zip(names, intervals.tolist(), strict=True))
     return scores
 
 
@@ -60,6 +67,8 @@ def format_scores(scores: Scores) -> str:
     if scores["reference"] == "scribble":
         lines.append("Scored on stroke pixels alone, which runs higher than scores against masks.")
     for measure, title in _TITLES.items():
+        if measure not in scores:
+            continue
         value = "undefined" if scores[measure] is None else f"{scores[measure]:.4f}"
         interval = scores["intervals"].get(measure)
         lines.append(f"{title:<10} {value}" + (f"  [{interval[0]:.4f}, {interval[1]:.4f}]" if interval else ""))

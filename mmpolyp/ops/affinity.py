@@ -1,6 +1,7 @@
 """Affinity propagation: a pixel's probability becomes a mean over the pixels whose features resemble its own."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -19,6 +20,9 @@ def affinity_loss(logit: Tensor, features: Sequence[Tensor], max_grid: int, alig
 
 def propagate(probabilities: Tensor, features: Sequence[Tensor], align_corners: bool) -> Tensor:
     """Apply softmax(E E^T / sqrt(channels)) of each level in turn, E being its features on the map's grid."""
+    if probabilities.is_cpu and len(probabilities) > 1:  # one frame's matrices stay near the cache; a batch's do not
+        frames = zip(*(maps.split(1) for maps in (probabilities, *features)), strict=True)
+        return torch.cat([propagate(own, levels, align_corners) for own, *levels in frames])
     grid = probabilities.shape[2:]
     values = probabilities.flatten(2).mT
     for feature in features:
@@ -32,10 +36,23 @@ def _similarity(feature: Tensor, grid: tuple[int, ...], align_corners: bool) -> 
         feature = resize(feature, grid, align_corners)
     own_grid = feature.shape[2:]
     embeddings = feature.flatten(2) * feature.shape[1] ** -0.25
-    products = embeddings.mT @ embeddings
+    products = _Products.apply(embeddings)
     if own_grid == grid:
         return products
-    # Once for each side of the symmetric matrix. The transposed view is channels-last, which is fast.
-    for _ in range(2):
-        products = resize(products.mT.unflatten(2, own_grid), grid, align_corners).flatten(2)
+    for _ in range(2):  # once for each side of the symmetric matrix, as a channels-last image, which is fast
+        image = products.mT.contiguous().unflatten(1, own_grid).permute(0, 3, 1, 2)
+        products = resize(image, grid, align_corners).permute(0, 2, 3, 1).flatten(1, 2)
     return products
+
+
+class _Products(torch.autograd.Function):
+    """E^T E. Autograd would multiply once for each factor, where symmetry needs one product."""
+
+    @staticmethod
+    def forward(context: Any, embeddings: Tensor) -> Tensor:
+        context.save_for_backward(embeddings)
+        return embeddings.mT @ embeddings
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> Tensor:
+        return context.saved_tensors[0] @ (gradient + gradient.mT)

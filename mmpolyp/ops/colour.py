@@ -12,7 +12,7 @@ _KNEE = 6 / 29
 
 
 def _mix(matrix: Tensor, images: Tensor) -> Tensor:
-    return (matrix.to(images) @ images.flatten(2)).view_as(images)
+    return (matrix.to(images, non_blocking=True) @ images.flatten(2)).view_as(images)
 
 
 def rgb_to_lab(rgb: Tensor) -> Tensor:

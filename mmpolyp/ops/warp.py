@@ -17,7 +17,7 @@ def random_matrices(
     angle, scale = np.radians(degrees * angle), zoom**log_zoom
     cos, sin, aspect = scale * np.cos(angle), scale * np.sin(angle), images.shape[2] / images.shape[3]
     rows = [cos, -sin * aspect, 2 * shift * x, sin / aspect, cos, 2 * shift * y]
-    return torch.as_tensor(np.stack(rows, axis=1)).view(-1, 2, 3).to(images)
+    return torch.as_tensor(np.stack(rows, axis=1)).view(-1, 2, 3).to(images, non_blocking=True)
 
 
 def sample_affine(maps: Tensor, matrices: Tensor, padding: str = "zeros") -> Tensor:

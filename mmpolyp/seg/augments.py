@@ -30,7 +30,7 @@ class ColourExchange:
     def __call__(self, images: Tensor, labels: Tensor, rng: np.random.Generator) -> Batch:
         own = np.arange(len(images))
         donors = np.where(rng.random(len(images)) < self.prob, np.roll(own, 1), own)  # batches are shuffled
-        return exchange_colour(images, torch.as_tensor(donors, device=images.device)), labels
+        return exchange_colour(images, torch.as_tensor(donors).to(images.device, non_blocking=True)), labels
 
 
 @MODELS.register_module()

@@ -68,7 +68,12 @@ class SANetHead(BaseDecodeHead):
         return self.cls_seg(torch.cat([deep, gated, shallow * gated], dim=1))
 
     def loss_by_feat(self, seg_logits: Tensor, batch_data_samples: list[SegDataSample]) -> dict[str, Tensor]:
-        losses = super().loss_by_feat(seg_logits.float(), batch_data_samples)
-        if self.out_channels == 1:
-            del losses["acc_seg"]  # an argmax over one channel, which says nothing
+        """The stock method without its pixel accuracy, which waits for the device and says nothing of one channel."""
+        labels = self._stack_batch_gt(batch_data_samples)
+        logits = resize(seg_logits.float(), labels.shape[2:], self.align_corners)
+        weight = self.sampler and self.sampler.sample(logits, labels)
+        losses: dict[str, Tensor] = {}
+        for loss in self.loss_decode if isinstance(self.loss_decode, nn.ModuleList) else [self.loss_decode]:
+            value = loss(logits, labels[:, 0], weight=weight, ignore_index=self.ignore_index)
+            losses[loss.loss_name] = losses.get(loss.loss_name, 0) + value
         return losses

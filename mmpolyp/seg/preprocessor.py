@@ -22,6 +22,8 @@ class PolypDataPreProcessor(SegDataPreProcessor):
         batch_augments: Configs of the augmentations that training batches pass, in order.
     """
 
+    _channel_conversion: bool
+
     def __init__(self, batch_augments: Sequence[dict[str, Any]] | None = None, **kwargs: Any) -> None:
         defaults = {
             "mean": (123.675, 116.28, 103.53),
@@ -31,8 +33,13 @@ class PolypDataPreProcessor(SegDataPreProcessor):
         }
         super().__init__(**{**defaults, **kwargs})
         self.augments = [MMSEG_MODELS.build(dict(augment)) for augment in batch_augments or ()]
+        # The stock copy and the stock channel swap, which indexes by a list, both wait for the device.
+        self._non_blocking = True
+        self._swaps_channels, self._channel_conversion = self._channel_conversion, False
 
     def forward(self, data: dict[str, Any], training: bool = False) -> dict[str, Any]:
+        if self._swaps_channels:
+            data = {**data, "inputs": [image.flip(0) for image in self.cast_data(data["inputs"])]}
         batch = super().forward(data, training)
         if training and self.augments:
             with torch.autocast(batch["inputs"].device.type, enabled=False):

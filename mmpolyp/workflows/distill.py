@@ -12,7 +12,7 @@ from mmpolyp.cls.stages import STAGES, inference_config, inference_weights, posi
 from mmpolyp.console import notify
 from mmpolyp.data.folds import calibration_part, without
 from mmpolyp.data.lesion_sets import LesionSet, checked_lesions
-from mmpolyp.data.lesions import Lesion, views_of
+from mmpolyp.data.lesions import Lesion
 from mmpolyp.deploy.classifier import Classifier
 from mmpolyp.deploy.loading import StoredModel
 from mmpolyp.engine.fitting import fit
@@ -83,12 +83,11 @@ class Distillation:
 
 
 def _temperature(stored: StoredModel, lesions: Sequence[Lesion]) -> float | None:
-    classes = stored.config["classes"]
-    labels = [classes.index(lesion.label) for lesion, _ in views_of(lesions, stored.config["modality"])]
-    if len(set(labels)) < 2:
+    predictions = Classifier(stored).predict_lesions(lesions)
+    if len(set(predictions.labels)) < 2:
         notify("Too few lesions are held out to calibrate this model's probabilities.")
         return None
-    return fit_temperature(Classifier(stored).lesion_logits(lesions), torch.tensor(labels))
+    return fit_temperature(torch.tensor(predictions.probabilities).log(), torch.tensor(predictions.labels))
 
 
 def distill(cfg: Config, work_dir: Path, resume: bool = False, verbose: bool = False, stage: str | None = None) -> Path:

@@ -15,21 +15,13 @@ from mmpolyp.data.manifest import write_manifest
 from mmpolyp.data.sets import checked_set
 from mmpolyp.deploy.batch import score_model
 from mmpolyp.deploy.loading import StoredModel
-from mmpolyp.deploy.segmenter import Segmentation, Segmenter
+from mmpolyp.deploy.segmenter import Segmenter
 from mmpolyp.deploy.suggestions import most_useful, uncertainty
 from mmpolyp.engine.recipes import load_recipe
 from mmpolyp.workflows.sources import use_data
 from mmpolyp.workflows.train import train
 
 VALIDATION_SETS = ("val", "val-other-centre")
-
-
-def expected_dice_loss(result: Segmentation) -> float:
-    """What the mask would lose if the probabilities were right. Unlike `uncertainty`, it favours small polyps."""
-    return float(1 - 2 * result.probability[result.mask].sum() / (result.probability.sum() + result.mask.sum() + 1))
-
-
-RANKINGS = {"uncertainty": uncertainty, "expected Dice loss": expected_dice_loss}
 
 
 def trained_on(frames: Sequence[Frame], run: Path, seed: int, steps: int) -> Segmenter:
@@ -48,11 +40,8 @@ def one_seed(args: argparse.Namespace, seed: int) -> dict[str, dict[str, float]]
     shuffled = [frames[index] for index in np.random.default_rng(seed).permutation(len(frames))]
     start, pool = shuffled[: args.frames], shuffled[args.frames :][: args.pool]
     first = trained_on(start, args.work_dir / f"seed{seed}/start", seed, args.steps)
-    results = (first(frame.image) for frame in pool)
-    scores = np.array([[rank(result) for rank in RANKINGS.values()] for result in results]).T
-    added = {"random": pool[: args.frames]}
-    for name, own in zip(RANKINGS, scores, strict=True):
-        added[name] = [pool[index] for index in most_useful(pool, own, args.frames)]
+    ranked = most_useful(pool, np.array([uncertainty(first(frame.image)) for frame in pool]), args.frames)
+    added = {"random": pool[: args.frames], "uncertainty": [pool[index] for index in ranked]}
 
     models = {"none": first}
     for name, chosen in added.items():
