@@ -4,8 +4,6 @@ import argparse
 import json
 import os
 import shutil
-import subprocess
-import sys
 import tempfile
 import time
 from dataclasses import replace
@@ -15,11 +13,11 @@ import av
 import cv2
 import numpy as np
 from annotation_files import LABEL_OPTIONS, WRITERS, Drawing, read_drawings
+from commands import MMPOLYP, measure
 
 from mmpolyp.data.images import read_image
 from mmpolyp.data.phantoms import write_phantoms
 
-MMPOLYP = ["-m", "mmpolyp"]
 DECODERS = {
     "OpenCV": ("import cv2", "cv2.imread(path, cv2.IMREAD_UNCHANGED)"),
     "Pillow": ("import numpy, PIL.Image", "numpy.asarray(PIL.Image.open(path))"),
@@ -32,20 +30,7 @@ paths = [str(path) for path in pathlib.Path(sys.argv[1]).glob("*/*")]
 with ThreadPoolExecutor(os.cpu_count()) as pool:
     assert all(pool.map(lambda path: {}.size, paths))
 """
-# A child's peak memory starts from its parent's, so a small process stands between.
-MEASURE = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
-subprocess.run([sys.executable, *sys.argv[1:]], stdout=subprocess.DEVNULL, check=True)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e3)
-"""
 VIDEO_SECONDS, VIDEO_RATE = 30, 30
-
-
-def measure(*arguments: object) -> dict[str, float]:
-    printed = subprocess.check_output([sys.executable, "-c", MEASURE, *map(str, arguments)])
-    seconds, megabytes = map(float, printed.split())
-    return {"seconds": round(seconds, 2), "megabytes": round(megabytes)}
 
 
 def repeated_set(data: Path, drawings: list[Drawing], times: int, folder: Path) -> list[Drawing]:

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import multiprocessing
 import sys
 import tempfile
 import time
@@ -46,8 +47,13 @@ def main() -> None:
     args = parser.parse_args()
     start = time.monotonic()
     with tempfile.TemporaryDirectory() as temporary:
-        about = call("common", "prepare", Path(temporary))
-        results = {**about, **{case: measure(case, Path(temporary)) for case in args.only}}
+        try:
+            about = call("common", "prepare", Path(temporary))
+            results = {**about, **{case: measure(case, Path(temporary)) for case in args.only}}
+        except EOFError:
+            for waiting in multiprocessing.active_children():
+                waiting.terminate()
+            sys.exit("A contender failed.")
     results["minutes"] = round((time.monotonic() - start) / 60, 1)
     print(json.dumps(results, indent=1) if args.json else f"{json.dumps(about)}\n\n{table(results)}")
 

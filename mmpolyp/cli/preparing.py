@@ -5,7 +5,6 @@ import json
 from collections import Counter
 from pathlib import Path
 
-from mmpolyp import load
 from mmpolyp.cli.options import add_command, add_scribble_encoding
 from mmpolyp.errors import UserError, raise_problems
 
@@ -163,15 +162,18 @@ def _add_suggest(commands: argparse._SubParsersAction) -> None:
 
 def _suggest(args: argparse.Namespace) -> None:
     from mmpolyp.data.staging import refuse_occupied
+    from mmpolyp.deploy.interfaces import RunOptions
+    from mmpolyp.deploy.opening import open_model
     from mmpolyp.deploy.suggestions import candidate_frames, suggest
 
     if args.count < 1:
         raise UserError(f"--count must be 1 or more, not {args.count}.")
     refuse_occupied(args.out)
     frames = candidate_frames(args.pool, args.data)
-    model = load(args.model, args.device)
+    options = RunOptions(args.device, frames=len(frames))
+    model = open_model(args.model, options)
     if model.task != "segmentation":
         raise UserError(f"{args.model} is a classifier. Suggestions need a segmenter.")
-    chosen = suggest(model, frames, args.out, args.count)
+    chosen = suggest(model, frames, args.out, args.count, options.streams)
     print(f"Wrote {len(chosen)} of {len(frames)} frames to {args.out / 'images'}, with LabelMe files beside them.")
     print(f"For the other tools: {args.out / 'cvat.xml'} and {args.out / 'label-studio.json'}")

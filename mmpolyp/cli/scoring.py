@@ -11,7 +11,7 @@ from mmpolyp.cli.options import add_command, add_scribble_encoding
 from mmpolyp.errors import UserError, raise_problems
 
 if TYPE_CHECKING:
-    from mmpolyp.deploy.interfaces import BaseClassifier, BaseSegmenter, RunOptions
+    from mmpolyp.deploy.interfaces import BaseClassifier, RunOptions
 
 
 def add_commands(commands: argparse._SubParsersAction) -> None:
@@ -92,19 +92,22 @@ def _test(args: argparse.Namespace) -> None:
     if model.task == "classification":
         _test_classifier(model, args)
     else:
-        _test_segmenter(model, args)
+        _test_segmenter(args)
 
 
-def _test_segmenter(segmenter: BaseSegmenter, args: argparse.Namespace) -> None:
+def _test_segmenter(args: argparse.Namespace) -> None:
     from mmpolyp.console import notify
     from mmpolyp.data.layouts import list_frames
     from mmpolyp.data.sets import checked_set
     from mmpolyp.deploy.batch import score_model
+    from mmpolyp.deploy.opening import open_model
 
     data = checked_set(list_frames(args.data, args.split), "auto", args.split, 0, args.scribble_encoding)
     for notice in data.notices:
         notify(notice)
-    _print_scores(score_model(segmenter, data, args.protocol), args.json)
+    options = _run_options(args, len(data.frames))
+    segmenter: Any = open_model(args.model, options)  # again, as the number of frames decides how
+    _print_scores(score_model(segmenter, data, args.protocol, options.streams), args.json)
 
 
 def _test_classifier(classifier: BaseClassifier, args: argparse.Namespace) -> None:

@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from typing import TypeVar
@@ -33,13 +33,19 @@ def map_files(
     stream, results = iter(items), list[Result]()
     tasks = iter(lambda: list(itertools.islice(stream, _ITEMS_A_TASK)), [])
     with _pool(forks and total > _WORTH_FORKING) as pool, progress(label, total) as bar:
-        for done in in_order(pool, partial(_apply, work), tasks):
+        for done in _in_order(pool, partial(_apply, work), tasks):
             results += done
             bar.update(len(done))
     return results
 
 
-def in_order(pool: Executor, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def map_streams(label: str, work: Callable[[Item], Result], items: Sequence[Item], streams: int) -> Iterator[Result]:
+    """For a model's work: one item a thread, and each result as soon as those before it are done."""
+    with ThreadPoolExecutor(streams) as pool:
+        yield from progress(label, len(items), _in_order(pool, work, items))
+
+
+def _in_order(pool: Executor, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """`pool.map`, but it runs only a little ahead, so memory is flat and an error or Ctrl-C stops it soon."""
     pending = deque[Future[Result]]()
     for item in items:

@@ -1,7 +1,6 @@
 """Running models over many frames: to files, or to scores."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -9,15 +8,15 @@ from typing import Any
 import cv2
 import numpy as np
 
-from mmpolyp.console import progress
+from mmpolyp.data.frames import Frame
 from mmpolyp.data.images import read_image, write_image
-from mmpolyp.data.parallel import in_order
+from mmpolyp.data.parallel import map_streams
 from mmpolyp.data.sets import LabelledSet, labels_of
 from mmpolyp.data.sheets import outline
 from mmpolyp.deploy.interfaces import BaseClassifier, BaseSegmenter, Segmentation
 from mmpolyp.deploy.outputs import Job, append_result, forget_results
 from mmpolyp.errors import UserError
-from mmpolyp.evaluation.counts import count_frame, to_levels
+from mmpolyp.evaluation.counts import FrameCounts, count_frame, to_levels
 from mmpolyp.evaluation.scores import Scores, compute_scores
 
 
@@ -55,12 +54,11 @@ def predict_files(
 
     forget_results(out, jobs)
     problems = []
-    with ThreadPoolExecutor(streams) as pool:
-        for job, outcome in zip(progress("Predicting", len(jobs), jobs), in_order(pool, predict, jobs), strict=True):
-            if isinstance(outcome, str):
-                problems.append(outcome)
-            else:
-                append_result(out, job, outcome)
+    for job, outcome in zip(jobs, map_streams("Predicting", predict, jobs, streams), strict=True):
+        if isinstance(outcome, str):
+            problems.append(outcome)
+        else:
+            append_result(out, job, outcome)
     return problems
 
 
@@ -81,10 +79,10 @@ def _polyps(result: Segmentation) -> list[dict[str, Any]]:
     return sorted(polyps, key=lambda polyp: -polyp["pixels"])
 
 
-def score_model(segmenter: BaseSegmenter, data: LabelledSet, protocol: str = "image") -> Scores:
-    counts = []
-    for frame in progress("Scoring", len(data.frames), data.frames):
+def score_model(segmenter: BaseSegmenter, data: LabelledSet, protocol: str = "image", streams: int = 1) -> Scores:
+    def count(frame: Frame) -> FrameCounts:
         levels = to_levels(segmenter(frame.image).probability)
         labels = labels_of(frame, data.kind, data.encoding, levels.shape)
-        counts.append(count_frame(frame.name, frame.patient or frame.procedure, levels, labels))
-    return compute_scores(counts, protocol, segmenter.threshold, data.kind)
+        return count_frame(frame.name, frame.patient or frame.procedure, levels, labels)
+
+    return compute_scores(map_streams("Scoring", count, data.frames, streams), protocol, segmenter.threshold, data.kind)

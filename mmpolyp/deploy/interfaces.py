@@ -34,7 +34,7 @@ class RunOptions:
     @property
     def streams(self) -> int:
         """Threads that run the model at once, each on a frame of its own, which beats sharing one frame's work."""
-        return min(self.frames, worker_count())
+        return min(max(self.frames, 1), worker_count())
 
     def allows_bf16(self, task: str) -> bool:
         """Never for a classifier, whose calibrated probabilities are its result."""

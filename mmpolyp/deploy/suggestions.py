@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from mmpolyp.console import notify, progress
+from mmpolyp.console import notify
 from mmpolyp.data.annotations.cvat import write_cvat
 from mmpolyp.data.annotations.label_studio import write_label_studio
 from mmpolyp.data.annotations.labelme import write_labelme
@@ -19,6 +19,7 @@ from mmpolyp.data.frames import Frame
 from mmpolyp.data.images import read_image
 from mmpolyp.data.layouts import is_data_set, list_frames
 from mmpolyp.data.manifest import MANIFEST_FILE, write_manifest
+from mmpolyp.data.parallel import map_streams
 from mmpolyp.data.sheets import MAX_TILES, tile, write_sheet
 from mmpolyp.data.splits import owners_of
 from mmpolyp.data.staging import copy_file, staged
@@ -71,9 +72,9 @@ def most_useful(frames: Sequence[Frame], scores: Sequence[float], count: int) ->
     return chosen
 
 
-def suggest(segmenter: BaseSegmenter, frames: Sequence[Frame], out: Path, count: int) -> list[Frame]:
+def suggest(segmenter: BaseSegmenter, frames: Sequence[Frame], out: Path, count: int, streams: int = 1) -> list[Frame]:
     """The chosen frames, most useful first, copied to `out` with the outlines in each tool's form."""
-    scores = [uncertainty(segmenter(frame.image)) for frame in progress("Ranking", len(frames), frames)]
+    scores = list(map_streams("Ranking", lambda frame: uncertainty(segmenter(frame.image)), frames, streams))
     chosen, outlines, tiles = [], [], []
     with staged(out) as stage:
         for rank, index in enumerate(most_useful(frames, scores, count), start=1):

@@ -40,7 +40,9 @@ def score_maps(
         )
     measure = None
     if structure:
-        from mmpolyp.evaluation.structure import structure_measures as measure  # SciPy is slow to import
+        from mmpolyp.evaluation.structure import structure_measures  # SciPy is slow to import
+
+        measure = structure_measures
     pairs = [(frame, maps.get(frame.name)) for frame in frames]
     results = map_files("Scoring", partial(_count, predictions, measure), pairs, forks=True)
     problems = [*listing.problems, *listing.label_problems.get("mask", []), *collisions]

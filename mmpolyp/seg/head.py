@@ -73,7 +73,8 @@ class SANetHead(BaseDecodeHead):
         logits = resize(seg_logits.float(), labels.shape[2:], self.align_corners)
         weight = self.sampler and self.sampler.sample(logits, labels)
         losses: dict[str, Tensor] = {}
-        for loss in self.loss_decode if isinstance(self.loss_decode, nn.ModuleList) else [self.loss_decode]:
+        modules: Any = self.loss_decode if isinstance(self.loss_decode, nn.ModuleList) else [self.loss_decode]
+        for loss in modules:
             value = loss(logits, labels[:, 0], weight=weight, ignore_index=self.ignore_index)
             losses[loss.loss_name] = losses.get(loss.loss_name, 0) + value
         return losses

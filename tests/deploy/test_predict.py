@@ -26,12 +26,12 @@ def frame(phantoms):
     return phantoms.val / "images/phantom_000.png"
 
 
-def test_stock_encoder_decoder_predicts_the_same(trained, predictor, frame):
+def test_stock_encoder_decoder_predicts_the_same(trained, frame):
     cfg = load_recipe("demo", QUICK)
     cfg.model = plain_model(cfg.model)
     stock = init_model(cfg, restricted(trained / "iter_60.pth"), device="cpu")
     assert type(stock) is EncoderDecoder
-    theirs, ours = inference_model(stock, str(frame)), predictor(frame)
+    theirs, ours = inference_model(stock, str(frame)), mmpolyp.load(trained, fp32=True)(frame)
     np.testing.assert_allclose(theirs.seg_logits.data[0], ours.probability, atol=1e-5)
     assert np.array_equal(theirs.pred_sem_seg.data[0], ours.mask)
     assert 0 < ours.mask.mean() < 1
