@@ -35,10 +35,14 @@ class ShareBuffersHook(Hook):
     priority = "HIGH"
 
     def before_val(self, runner: Runner) -> None:
-        for buffer in runner.model.buffers():
-            broadcast(buffer)
+        share_buffers(runner.model)
 
     after_train = before_val
+
+
+def share_buffers(model: torch.nn.Module) -> None:
+    for buffer in model.buffers():
+        broadcast(buffer)
 
 
 @HOOKS.register_module()

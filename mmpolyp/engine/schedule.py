@@ -1,11 +1,23 @@
-"""A learning-rate schedule stated in fractions of the run."""
+"""Schedules stated in fractions of the run."""
 
 import math
 from typing import Any
 
+from mmengine.logging import MessageHub
 from mmengine.optim import _ParamScheduler
 
 from mmpolyp.registry import PARAM_SCHEDULERS
+
+
+def share_done() -> float:
+    """Of the run's steps, before this one. Outside a runner it is 1."""
+    hub = MessageHub.get_current_instance()
+    return hub.get_info("iter") / hub.get_info("max_iters") if hub.get_info("loop_stage") == "train" else 1.0
+
+
+def ramp_up(length: float) -> float:
+    """exp(-5 (1 - t)^2), with t going from 0 to 1 over the first `length` of the run."""
+    return math.exp(-5 * max(1 - share_done() / length, 0) ** 2) if length else 1.0
 
 
 @PARAM_SCHEDULERS.register_module()

@@ -12,7 +12,9 @@ with quiet_imports():
     from mmpolyp.seg.head import SANetHead
     from mmpolyp.seg.losses import BCEDiceLoss, MixedLabelLoss, PartialBCELoss
     from mmpolyp.seg.metric import PolypMetric
+    from mmpolyp.seg.peers import DualDecoderAlignment, GatedCRFAlignment, MeanTeacherAlignment
     from mmpolyp.seg.preprocessor import PolypDataPreProcessor
+    from mmpolyp.seg.scribble2label import PredictionEnsembleHook, PseudoLabelAlignment
     from mmpolyp.seg.segmentor import ConsistencySegmentor
     from mmpolyp.seg.transforms import LoadLabels, PackFrame
 
@@ -25,10 +27,13 @@ __all__ = [
     "BCEDiceLoss",
     "ColourExchange",
     "ConsistencySegmentor",
+    "DualDecoderAlignment",
     "FlipAndTurn",
     "ForwardPass",
+    "GatedCRFAlignment",
     "LoadLabels",
     "LocalGlobalAlignment",
+    "MeanTeacherAlignment",
     "MixedLabelLoss",
     "MultiScale",
     "PackFrame",
@@ -36,6 +41,8 @@ __all__ = [
     "PolypDataPreProcessor",
     "PolypDataset",
     "PolypMetric",
+    "PredictionEnsembleHook",
+    "PseudoLabelAlignment",
     "RotateAndZoom",
     "SANetHead",
     "ScaleAlignment",

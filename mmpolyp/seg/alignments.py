@@ -1,12 +1,15 @@
 """ScribblePolyp's alignments: losses that reach the pixels which no stroke labels.
 
-An alignment is any registered module that maps a `ForwardPass` to a scalar loss.
+An alignment is any registered module that maps a `ForwardPass` to a scalar loss. If it has a method `attach`, that is
+called once with the segmentor.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
@@ -30,6 +33,18 @@ class ForwardPass:
     rng: np.random.Generator
     """The same in every process, and after resuming."""
     align_corners: bool
+    samples: Sequence[Any] = ()
+    """The batch's `SegDataSample`s."""
+    model: Any = None
+    """The segmentor."""
+
+    def labels(self, field: str = "gt_sem_seg") -> Tensor:
+        """(batch, height, width) of 0, 1 and 255."""
+        return torch.cat([sample.get(field).data for sample in self.samples])
+
+    def at_labels(self, logit: Tensor) -> Tensor:
+        """A logit map in the shape of the labels."""
+        return resize(logit, self.samples[0].gt_sem_seg.shape, self.align_corners)[:, 0]
 
     def probability(self, logit: Tensor, size: tuple[int, ...] | None = None) -> Tensor:
         """A logit map as probabilities at `size`, by default the images' size."""

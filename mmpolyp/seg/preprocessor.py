@@ -1,5 +1,6 @@
 """The stock preprocessor, with batch augmentations that it does not build by itself."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +13,9 @@ from torch import Tensor
 
 from mmpolyp.engine.randomness import step_rng
 from mmpolyp.registry import MODELS
+
+PSEUDO_LABELS = "pseudo_labels"
+"""A sample's field of further labels, which are augmented with the frame."""
 
 
 @MODELS.register_module()
@@ -47,11 +51,13 @@ class PolypDataPreProcessor(SegDataPreProcessor):
         return batch
 
     def _augment(self, inputs: Tensor, samples: list[SegDataSample]) -> Tensor:
-        images = ((inputs * self.std + self.mean) / 255).clamp(0, 1)
-        labels = torch.cat([sample.gt_sem_seg.data for sample in samples])
+        originals = ((inputs * self.std + self.mean) / 255).clamp(0, 1)
         rng = step_rng("augment", per_process=True)
-        for augment in self.augments:
-            images, labels = augment(images, labels, rng)
-        for sample, label in zip(samples, labels, strict=True):
-            sample.gt_sem_seg = PixelData(data=label[None])
+        for field in [field for field in (PSEUDO_LABELS, "gt_sem_seg") if field in samples[0]]:
+            images, labels = originals, torch.cat([sample.get(field).data for sample in samples])
+            draws = copy.deepcopy(rng)  # the same for each field
+            for augment in self.augments:
+                images, labels = augment(images, labels, draws)
+            for sample, label in zip(samples, labels, strict=True):
+                setattr(sample, field, PixelData(data=label[None]))
         return (images * 255 - self.mean) / self.std

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from mmengine.config import ConfigDict
+from mmengine.model import ModuleList
 from mmseg.models import EncoderDecoder
 from mmseg.registry import MODELS as MMSEG_MODELS
 from mmseg.structures import SegDataSample
 from mmseg.utils import add_prefix
-from torch import Tensor, nn
+from torch import Tensor
 
 from mmpolyp.engine.randomness import step_rng
 from mmpolyp.errors import UserError
@@ -43,8 +44,11 @@ class ConsistencySegmentor(EncoderDecoder):
             raise UserError(f"alignment_mode must be 'one' or 'all', not {alignment_mode!r}.")
         super().__init__(*args, **kwargs)
         self.test_cfg: ConfigDict = self.test_cfg or ConfigDict(mode="whole")
-        self.alignments = nn.ModuleList(MMSEG_MODELS.build(dict(alignment)) for alignment in alignments)
+        self.alignments = ModuleList(MMSEG_MODELS.build(dict(alignment)) for alignment in alignments)
         self.alignment_mode = alignment_mode
+        for alignment in self.alignments:
+            if hasattr(alignment, "attach"):
+                alignment.attach(self)
 
     def loss(self, inputs: Tensor, data_samples: list[SegDataSample]) -> dict[str, Tensor]:
         features = self.backbone(inputs)
@@ -62,6 +66,8 @@ class ConsistencySegmentor(EncoderDecoder):
             predict=lambda images: polyp_logit(self._forward(images)),
             rng=rng,
             align_corners=self.align_corners,
+            samples=data_samples,
+            model=self,
         )
         active = list(self.alignments)
         if active and self.alignment_mode == "one":

@@ -23,6 +23,8 @@ from mmpolyp.storage import write_whole
 from mmpolyp.workflows.sources import check_data, frame_names
 from mmpolyp.workflows.train import TrainedModel, train
 
+_SCRIBBLE_HOOKS = ("AffinityPropagationHook", "PredictionEnsembleHook")
+
 
 def selftrain(cfg: Config, work_dir: Path, resume: bool = False, verbose: bool = False) -> TrainedModel:
     """Leaves `stage1/`, `pseudo_labels/`, `stage2/`, and the second stage's model as `model.safetensors`."""
@@ -73,6 +75,6 @@ def student_recipe(cfg: Config, pseudo_labels: Path) -> Config:
         weight = losses.get("loss_weight", 1.0) if isinstance(losses, dict) else 1.0
         head["loss_decode"] = {"type": "mmpolyp.BCEDiceLoss", "loss_weight": weight}
     hooks = student.get("custom_hooks") or []
-    student.custom_hooks = [hook for hook in hooks if not str(hook["type"]).endswith("AffinityPropagationHook")]
+    student.custom_hooks = [hook for hook in hooks if not str(hook["type"]).endswith(_SCRIBBLE_HOOKS)]
     dataset_config(student, "train").update(labels="mask", pseudo_labels=str(pseudo_labels))
     return student

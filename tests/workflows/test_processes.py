@@ -6,6 +6,7 @@ import pytest
 import torch
 from support import QUICK, REPOSITORY, TINY_CLASSIFIER, interrupt_at, same_weights, steps, torchrun, weights
 
+from mmpolyp.engine.checkpoints import read_checkpoint
 from mmpolyp.engine.recipes import load_recipe
 from mmpolyp.workflows.evaluate import evaluate_checkpoint
 from mmpolyp.workflows.sources import use_data
@@ -52,4 +53,31 @@ def test_distiller_trains_in_two_processes_in_bf16_and_resumes_exactly(distilled
 
     assert train("stopped", *interrupt_at(7), check=False).returncode
     assert "epoch_2.pth" in train("stopped").stderr
+    assert same_weights(*(weights(tmp_path / folder / "model.safetensors") for folder in ("whole", "stopped")))
+
+
+def test_peer_methods_train_in_two_processes_and_resume_exactly(phantoms, tmp_path):
+    (tmp_path / "peers.py").write_text(f"""
+_base_ = {str(REPOSITORY / "configs/demo.py")!r}
+model = dict(alignment_mode="all", alignments=[
+    dict(type="mmpolyp.DualDecoderAlignment", head=_base_.model.decode_head),
+    dict(type="mmpolyp.MeanTeacherAlignment", passes=2, ramp=0.1),
+    dict(type="mmpolyp.GatedCRFAlignment", radius=2),
+    dict(type="mmpolyp.PseudoLabelAlignment"),
+])
+custom_hooks = [dict(type="mmpolyp.PredictionEnsembleHook", updates=3, confidence=0.5)]
+""")
+
+    def train(folder, *options, check=True):
+        where = ["--data", phantoms.train, "--holdout", 0, "--work-dir", tmp_path / folder, "--resume"]
+        options = ["--cfg-options", *QUICK, *steps(9, 3), "default_hooks.save.type=SaveEachRank", *options]
+        return torchrun(REPOSITORY / "tests/support.py", "train", tmp_path / "peers.py", *where, *options, check=check)
+
+    train("whole")
+    assert same_weights(*(torch.load(tmp_path / f"whole/rank{rank}.pt")[0] for rank in (0, 1)))
+    logged = read_checkpoint(tmp_path / "whole/iter_9.pth")["message_hub"]["log_scalars"]
+    for name in ("dmpls", "ustm", "gated_crf", "pseudo_labels"):
+        assert logged[f"train/align.loss_{name}"].current() > 0, name
+    assert train("stopped", *interrupt_at(7), check=False).returncode
+    assert "iter_6.pth" in train("stopped").stderr
     assert same_weights(*(weights(tmp_path / folder / "model.safetensors") for folder in ("whole", "stopped")))

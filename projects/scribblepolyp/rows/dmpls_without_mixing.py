@@ -1,0 +1,3 @@
+_base_ = "dmpls.py"
+
+_base_.model.alignments[0].mixing_weight = 0

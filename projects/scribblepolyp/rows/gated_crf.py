@@ -1,0 +1,3 @@
+_base_ = "_budget.py"
+
+model = dict(alignments=[dict(type="mmpolyp.GatedCRFAlignment")])
