@@ -14,6 +14,7 @@ with quiet_imports():
     from mmpolyp.seg.metric import PolypMetric
     from mmpolyp.seg.peers import DualDecoderAlignment, GatedCRFAlignment, MeanTeacherAlignment
     from mmpolyp.seg.preprocessor import PolypDataPreProcessor
+    from mmpolyp.seg.sam import SamLabeller
     from mmpolyp.seg.scribble2label import PredictionEnsembleHook, PseudoLabelAlignment
     from mmpolyp.seg.segmentor import ConsistencySegmentor
     from mmpolyp.seg.transforms import LoadLabels, PackFrame
@@ -45,6 +46,7 @@ __all__ = [
     "PseudoLabelAlignment",
     "RotateAndZoom",
     "SANetHead",
+    "SamLabeller",
     "ScaleAlignment",
     "SunSegDataset",
 ]

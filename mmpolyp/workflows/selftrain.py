@@ -1,25 +1,21 @@
 """Self-training as the paper has it: a scribble model labels its training frames once, for a plain model."""
 
-import copy
 from pathlib import Path
 
-import numpy as np
 from mmengine.config import Config
-from mmengine.dist import barrier, get_dist_info, is_main_process
+from mmengine.dist import is_main_process
 
-from mmpolyp.console import notify, progress
-from mmpolyp.data.images import write_image
-from mmpolyp.data.labels import POLYP, UNLABELLED
-from mmpolyp.data.sets import LabelledSet, labels_of
+from mmpolyp.console import notify
+from mmpolyp.data.sets import LabelledSet
 from mmpolyp.deploy.loading import StoredModel
 from mmpolyp.deploy.segmenter import Segmenter
 from mmpolyp.engine.model_file import FILE_NAME
-from mmpolyp.engine.recipes import dataset_config
 from mmpolyp.engine.runners import join_processes
 from mmpolyp.engine.work_dir import holds_run, occupied, record_split, refuse_overwriting
 from mmpolyp.errors import UserError
 from mmpolyp.seg.plain import head_configs, plain_model
 from mmpolyp.storage import write_whole
+from mmpolyp.workflows.pseudo_labels import on_pseudo_labels, write_pseudo_labels
 from mmpolyp.workflows.sources import check_data, frame_names
 from mmpolyp.workflows.train import TrainedModel, train
 
@@ -44,8 +40,7 @@ def selftrain(cfg: Config, work_dir: Path, resume: bool = False, verbose: bool =
         else:
             notify("Stage 1 of 2: training on the scribbles")
             train(cfg, first, resume, verbose, announce_data=False)
-        # Only a resumed second stage may build on labels that are there: others could be another model's.
-        write_pseudo_labels(first / FILE_NAME, sets["train"], pseudo_labels, keep_existing=holds_run(second))
+        _label_frames(first / FILE_NAME, sets["train"], pseudo_labels)
         notify("Stage 2 of 2: training on the pseudo-labels")
         student = train(student_recipe(cfg, pseudo_labels), second, resume, verbose, announce_data=False)
         if is_main_process():
@@ -53,22 +48,14 @@ def selftrain(cfg: Config, work_dir: Path, resume: bool = False, verbose: bool =
     return TrainedModel(work_dir / FILE_NAME, student.metrics)
 
 
-def write_pseudo_labels(model: Path, data: LabelledSet, folder: Path, keep_existing: bool = False) -> None:
-    """The model's masks, except that strokes win where the two disagree."""
-    rank, processes = get_dist_info()
-    targets = [(frame, folder / f"{frame.name}.png") for frame in data.frames[rank::processes]]
-    if missing := [(frame, path) for frame, path in targets if not (keep_existing and path.is_file())]:
-        segmenter = Segmenter(StoredModel.read(model))
-        for frame, path in progress("Pseudo-labelling", len(missing), missing):
-            mask = segmenter(frame.image).mask
-            strokes = labels_of(frame, data.kind, data.encoding, mask.shape)
-            write_image(path, np.where(strokes == UNLABELLED, mask, strokes == POLYP) * np.uint8(255))
-    barrier()
+def _label_frames(model: Path, data: LabelledSet, folder: Path) -> None:
+    segmenter = Segmenter(StoredModel.read(model))
+    write_pseudo_labels(lambda rgb, strokes: segmenter(rgb).mask, model.read_bytes(), data, folder)
 
 
 def student_recipe(cfg: Config, pseudo_labels: Path) -> Config:
     """The same network and schedule, from the same initial weights, with the dense loss and no alignment."""
-    student = Config(copy.deepcopy(cfg.to_dict()))
+    student = on_pseudo_labels(cfg, pseudo_labels)
     student.model = plain_model(student.model)
     for head in head_configs(student.model):
         losses = head.get("loss_decode")
@@ -76,5 +63,4 @@ def student_recipe(cfg: Config, pseudo_labels: Path) -> Config:
         head["loss_decode"] = {"type": "mmpolyp.BCEDiceLoss", "loss_weight": weight}
     hooks = student.get("custom_hooks") or []
     student.custom_hooks = [hook for hook in hooks if not str(hook["type"]).endswith(_SCRIBBLE_HOOKS)]
-    dataset_config(student, "train").update(labels="mask", pseudo_labels=str(pseudo_labels))
     return student

@@ -14,6 +14,7 @@ from mmpolyp.engine.runners import join_processes
 from mmpolyp.engine.work_dir import holds_stages, occupied, record_split, refuse_overwriting
 from mmpolyp.errors import UserError
 from mmpolyp.seg.plain import inference_config, inference_weights
+from mmpolyp.workflows.pseudo_labels import run_labeller
 from mmpolyp.workflows.sources import check_data, frame_names
 
 
@@ -41,6 +42,8 @@ def train(
 
     with occupied(work_dir):
         record_split(work_dir, frame_names(sets))
+        if cfg.get("pseudo_labeller"):
+            cfg = run_labeller(cfg, sets.get("train"), work_dir / "pseudo_labels")
         fitted = fit(cfg, work_dir, verbose)
         if is_main_process():
             save_model(model_path, inference_weights(fitted.weights), model_config)

@@ -24,6 +24,7 @@ ROWS = {
     "Gated CRF": ("train", "gated_crf.py"),
     "ScribblePolyp": ("train", "scribblepolyp"),
     "ScribblePolyp, self-trained": ("selftrain", "scribblepolyp"),
+    "SAM 2.1's labels": ("train", "sam_labels.py"),
     "Scale alone": ("train", "scale.py"),
     "Local-global alone": ("train", "local_global.py"),
     "Affinity alone": ("train", "affinity.py"),

@@ -1,0 +1,74 @@
+"""Masks that a model makes from a set's frames and strokes. Each says so, and is made once."""
+
+import copy
+import hashlib
+import io
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from mmengine.config import Config
+from mmengine.dist import barrier, get_dist_info
+from mmengine.registry import MODELS
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
+
+from mmpolyp.console import progress
+from mmpolyp.data.images import read_image
+from mmpolyp.data.labels import POLYP, UNLABELLED
+from mmpolyp.data.sets import LabelledSet, labels_of
+from mmpolyp.engine.recipes import dataset_config
+from mmpolyp.engine.runners import recipe_errors
+from mmpolyp.errors import UserError
+from mmpolyp.storage import write_whole
+
+Labeller = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""From a frame's RGB and its labels of 0, 1 and 255 to a bool mask."""
+
+
+def write_pseudo_labels(labeller: Labeller, identity: bytes, data: LabelledSet, folder: Path) -> None:
+    """Strokes win where they disagree with the model. A file is kept if its frame, strokes and `identity` are equal."""
+    rank, processes = get_dist_info()
+    frames, maker = data.frames[rank::processes], hashlib.sha256(identity).digest()
+    for frame in progress("Pseudo-labelling", len(frames), frames):
+        rgb, path = read_image(frame.image), folder / f"{frame.name}.png"
+        strokes = labels_of(frame, data.kind, data.encoding, rgb.shape[:2])
+        digest = hashlib.sha256(maker + rgb.tobytes() + strokes.tobytes()).hexdigest()
+        if not path.is_file() or _digest_of(path) != digest:
+            mask = strokes == POLYP
+            if (unlabelled := strokes == UNLABELLED).any():
+                mask |= unlabelled & labeller(rgb, strokes)
+            _save(path, mask, digest)
+    barrier()
+
+
+def _digest_of(path: Path) -> str:
+    with Image.open(path) as image:
+        return image.info.get("mmpolyp_inputs", "")
+
+
+def _save(path: Path, mask: np.ndarray, digest: str) -> None:
+    notes, stream = PngInfo(), io.BytesIO()
+    notes.add_text("Description", "Model-labelled, not drawn by a person")
+    notes.add_text("mmpolyp_inputs", digest)
+    Image.fromarray(mask * np.uint8(255)).save(stream, "PNG", pnginfo=notes)
+    write_whole(path, stream.getvalue())
+
+
+def on_pseudo_labels(cfg: Config, folder: Path) -> Config:
+    recipe = Config(copy.deepcopy(cfg.to_dict()))
+    recipe.pop("pseudo_labeller", None)
+    dataset_config(recipe, "train").update(labels="mask", pseudo_labels=str(folder))
+    return recipe
+
+
+def run_labeller(cfg: Config, data: LabelledSet | None, folder: Path) -> Config:
+    """Apply the recipe's `pseudo_labeller`, and give the recipe that trains on its masks."""
+    if data is None or data.kind != "scribble":
+        raise UserError("A pseudo_labeller needs a recipe that trains on the scribbles of an mmpolyp data set.")
+    settings = cfg.to_dict()["pseudo_labeller"]
+    with recipe_errors():
+        labeller = MODELS.build(settings)
+    write_pseudo_labels(labeller, json.dumps(settings, sort_keys=True).encode(), data, folder)
+    return on_pseudo_labels(cfg, folder)

@@ -1,0 +1,39 @@
+"""Dice of SAM's labels against true masks, with strokes simulated from those masks. Give it validation frames."""
+
+import argparse
+import time
+from pathlib import Path
+
+import numpy as np
+
+from mmpolyp.data.field_of_view import lit_area
+from mmpolyp.data.geometry import stroke_width
+from mmpolyp.data.images import read_image
+from mmpolyp.data.labels import read_mask
+from mmpolyp.data.layouts import list_frames
+from mmpolyp.data.strokes import DEFAULT_LENGTHS, scribble_of
+from mmpolyp.evaluation.counts import count_frame
+from mmpolyp.evaluation.scores import compute_scores, format_scores
+from mmpolyp.seg import SamLabeller
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="holds images and masks")
+    parser.add_argument("--model", default="facebook/sam2.1-hiera-base-plus")
+    parser.add_argument("--every", type=int, default=1, help="take each Nth frame")
+    parser.add_argument("--style", choices=DEFAULT_LENGTHS, default="arc")
+    parser.add_argument("--length", type=float, help="as for `mmpolyp scribble`")
+    args = parser.parse_args()
+
+    labeller, counts, start = SamLabeller(args.model), [], time.monotonic()
+    for number, frame in enumerate(list_frames(args.data).frames[:: args.every]):
+        rgb, mask, rng = read_image(frame.image), read_mask(frame.mask), np.random.default_rng(number)
+        length = args.length or DEFAULT_LENGTHS[args.style]
+        strokes = scribble_of(mask, args.style, length, stroke_width(mask.shape), rng, lit_area(rgb))
+        counts.append(count_frame(frame.name, None, labeller(rgb, strokes) * np.uint8(255), mask))
+    print(f"{format_scores(compute_scores(counts))}\n{(time.monotonic() - start) / len(counts):.1f} s a frame")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,57 @@
+import shutil
+
+import numpy as np
+import pytest
+from mmengine.registry import MODELS
+from PIL import Image
+from support import QUICK, steps
+
+from mmpolyp.data.encodings import SUNSEG
+from mmpolyp.data.images import read_image
+from mmpolyp.data.labels import read_labels, read_mask
+from mmpolyp.data.prompts import polyp_strokes, spread_points
+from mmpolyp.errors import UserError
+from mmpolyp.seg import SamLabeller
+
+
+@MODELS.register_module()
+class AllIsPolyp:
+    calls = 0
+
+    def __call__(self, rgb, strokes):
+        AllIsPolyp.calls += 1
+        return np.ones(strokes.shape, bool)
+
+
+def test_labels_are_marked_yield_to_strokes_and_follow_their_inputs(cli, phantoms, tmp_path):
+    data = shutil.copytree(phantoms.train, tmp_path / "data")
+    where = ["--data", data, "--holdout", 0, "--work-dir", tmp_path / "run", "--resume"]
+    command = ["train", "demo", *where, "--cfg-options", *QUICK, "pseudo_labeller.type=AllIsPolyp"]
+    cli(*command, *steps(1))
+    path = tmp_path / "run/pseudo_labels/phantom_000.png"
+    assert np.array_equal(read_mask(path), read_labels(data / "scribbles" / path.name, "scribble", SUNSEG) != 0)
+    assert Image.open(path).info["Description"].startswith("Model-labelled")
+    shutil.copyfile(data / "scribbles/phantom_001.png", data / "scribbles" / path.name)
+    cli(*command, *steps(2))
+    assert AllIsPolyp.calls == 9 + 1
+
+
+def test_points_span_the_stroke_and_the_fitting_candidate_wins():
+    labels = np.full((60, 80), 255, np.uint8)
+    labels[30, 20:41] = 1
+    (stroke,) = polyp_strokes(labels)
+    assert sorted(spread_points(stroke.points, 3).tolist()) == [[20, 30], [30, 30], [40, 30]]
+    candidates = np.zeros((4, 60, 80), bool)
+    candidates[0, 25:35, 15:30] = candidates[1, 22:38, 15:45] = candidates[2] = True
+    assert stroke.fit(candidates, reach=0.7).argsort().tolist() == [3, 2, 0, 1]
+
+
+def test_sam_outlines_a_real_polyp(real_data, tmp_path):
+    pytest.importorskip("transformers")
+    frame = sorted((real_data / "polyps/train/images").iterdir())[-1]
+    strokes = read_labels(real_data / f"polyps/train/scribbles/{frame.stem}.png", "scribble", SUNSEG)
+    with pytest.raises(UserError, match="could not be loaded"):
+        SamLabeller(str(tmp_path))(read_image(frame), strokes)
+    mask = SamLabeller("facebook/sam2.1-hiera-tiny")(read_image(frame), strokes)
+    assert mask[strokes == 1].mean() > 0.9 and mask[strokes == 0].mean() < 0.1
+    assert mask.sum() > 5 * (strokes == 1).sum()
