@@ -15,6 +15,8 @@ from mmpolyp.cli import main
 
 REPOSITORY = Path(__file__).parents[1]
 
+PAPER_LOSSES = REPOSITORY / "projects/white_light/cpu/paper_losses.py"
+
 
 def sized(size):
     """Options that set a shipped recipe's frame size."""

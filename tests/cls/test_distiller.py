@@ -6,7 +6,7 @@ from mmengine.optim import build_optim_wrapper
 from mmengine.registry import init_default_scope
 from mmpretrain.registry import MODELS
 from mmpretrain.structures import DataSample
-from support import TINY_CLASSIFIER, same_weights, weights
+from support import PAPER_LOSSES, TINY_CLASSIFIER, same_weights, weights
 
 from mmpolyp.cls.stages import stage_recipe
 from mmpolyp.engine.recipes import load_recipe
@@ -15,7 +15,7 @@ from mmpolyp.engine.recipes import load_recipe
 @pytest.fixture
 def recipe(distilled):
     init_default_scope("mmpretrain")
-    return stage_recipe(load_recipe("wl_distill_cpu", TINY_CLASSIFIER), "student", distilled, ["a", "b"])
+    return stage_recipe(load_recipe(PAPER_LOSSES, TINY_CLASSIFIER), "student", distilled, ["a", "b"])
 
 
 def ready(recipe):

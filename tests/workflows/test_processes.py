@@ -4,7 +4,17 @@ import shutil
 
 import pytest
 import torch
-from support import QUICK, REPOSITORY, TINY_CLASSIFIER, interrupt_at, same_weights, steps, torchrun, weights
+from support import (
+    PAPER_LOSSES,
+    QUICK,
+    REPOSITORY,
+    TINY_CLASSIFIER,
+    interrupt_at,
+    same_weights,
+    steps,
+    torchrun,
+    weights,
+)
 
 from mmpolyp.engine.checkpoints import read_checkpoint
 from mmpolyp.engine.recipes import load_recipe
@@ -44,7 +54,7 @@ def test_distiller_trains_in_two_processes_in_bf16_and_resumes_exactly(distilled
         options = [*TINY_CLASSIFIER, "train_cfg.max_epochs=3", "default_hooks.checkpoint.interval=1", *options]
         where = ["--data", pairs, "--work-dir", tmp_path / folder, "--resume", "--cfg-options", *options]
         where += ["optim_wrapper.enabled=True", "default_hooks.save.type=SaveEachRank"]
-        return torchrun(REPOSITORY / "tests/support.py", "train", "wl_distill_cpu", *where, check=check)
+        return torchrun(REPOSITORY / "tests/support.py", "train", PAPER_LOSSES, *where, check=check)
 
     train("whole")
     (first, losses), (second, _) = (torch.load(tmp_path / f"whole/student/rank{rank}.pt") for rank in (0, 1))
