@@ -1,6 +1,7 @@
 """Strokes written out for each tool go through import, check, split and train. Run it again to resume."""
 
 import argparse
+import hashlib
 import json
 import shutil
 import subprocess
@@ -13,6 +14,7 @@ from annotation_files import LABEL_OPTIONS, NAMES, WRITERS, centre_lines, read_d
 
 from mmpolyp.data.encodings import SUNSEG
 from mmpolyp.data.labels import read_labels
+from mmpolyp.data.layouts import list_frames
 
 
 def mmpolyp(*arguments: object) -> str:
@@ -33,6 +35,15 @@ def centre_line_distances(original: Path, imported: Path) -> np.ndarray:
             distance = cv2.distanceTransform(off_line, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
             distances += [distance[line[:, 1], line[:, 0]] for line in centre_lines(after == label)]
     return np.concatenate(distances)
+
+
+def training_input(data: Path) -> bytes:
+    """A digest of frames, strokes, order and split. Sets that agree in it train to equal weights, so share a run."""
+    digest = hashlib.sha256()
+    for frame in list_frames(data).frames:
+        digest.update(frame.split.encode() + frame.image.read_bytes())
+        digest.update(read_labels(frame.scribble, "scribble", SUNSEG).tobytes())
+    return digest.digest()
 
 
 def dice(data: Path, run: Path, val: Path, steps: int) -> float:
@@ -63,11 +74,12 @@ def main() -> None:
         mmpolyp("check", imported, "--sheet", args.work_dir / "mmpolyp-check.jpg")
         mmpolyp("split", imported, "--test", 0)
         distances = centre_line_distances(folder, imported)
-        content = b"".join(path.read_bytes() for path in sorted((imported / "scribbles").iterdir()))
-        run = runs.setdefault(content, args.work_dir / f"run-{tool}")  # equal files train to equal weights
+        run = runs.setdefault(training_input(imported), args.work_dir / f"run-{tool}")
         figures = f"{np.mean(distances <= 1):.2%} | {distances.mean():.2f} px | {distances.max():.1f} px"
         print(f"| {tool} | {figures} | {dice(imported, run, val, args.steps):.3f} |", flush=True)
-    print(f"| The folder itself | | | | {dice(folder, args.work_dir / 'run-folder', val, args.steps):.3f} |")
+    mmpolyp("split", folder, "--test", 0)  # another split alone moves so short a run by more than the strokes do
+    run = runs.get(training_input(folder), args.work_dir / "run-folder")
+    print(f"| The folder itself | | | | {dice(folder, run, val, args.steps):.3f} |")
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from mmpolyp.data.annotations.roles import Roles
 from mmpolyp.data.annotations.survey import Survey, survey_exports
 from mmpolyp.data.annotations.writing import FrameWriter, Outcome
 from mmpolyp.data.encodings import SUNSEG
+from mmpolyp.data.files import natural_order
 from mmpolyp.data.frames import Listing
 from mmpolyp.data.layouts import list_frames
 from mmpolyp.data.manifest import MANIFEST_FILE, write_manifest
@@ -84,6 +85,7 @@ def _import(exports: Sequence[Export], out: Path, options: ImportOptions, finder
             raise UserError(
                 "\n".join(["There is nothing to import: no frame has a stroke, a polygon or a tag.", *notices])
             )
+        imported.sort(key=lambda frame: natural_order(frame.name))  # training must not depend on a tool's order
         write_manifest(stage / MANIFEST_FILE, joined(earlier.frames, imported), out)
         roles.save(stage)
     return LabelledSet(imported, "scribble", encoding, notices=notices)
