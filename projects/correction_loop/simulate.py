@@ -22,12 +22,15 @@ from mmpolyp.workflows.sources import use_data
 from mmpolyp.workflows.train import train
 
 VALIDATION_SETS = ("val", "val-other-centre")
+WARMUP_STEPS = 15
+"""As many as in the whole recipe. Its share of a short run is too few, and training can collapse."""
 
 
 def trained_on(frames: Sequence[Frame], run: Path, seed: int, steps: int) -> Segmenter:
     if not (run / "model.safetensors").is_file():
         write_manifest(run / "frames.csv", [replace(frame, mask=None) for frame in frames])
         cfg = load_recipe("sanet_partial_bce_cpu", [f"train_cfg.max_iters={steps}", f"randomness.seed={seed}"])
+        cfg.param_scheduler[0].warmup = WARMUP_STEPS / steps
         use_data(cfg, run / "frames.csv", holdout=0)
         train(cfg, run, resume=True)
         for checkpoint in run.glob("*.pth"):
