@@ -157,6 +157,12 @@ def _add_suggest(commands: argparse._SubParsersAction) -> None:
     parser.add_argument("--data", type=Path, help="the set so far: its frames and held-out patients are left out")
     parser.add_argument("--count", type=int, default=50, help="default: 50")
     parser.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
+    parser.add_argument(
+        "--ranking",
+        choices=("random", "uncertainty"),
+        default="random",
+        help="a seeded random order (default), which did better in simulation, or the least certain frames first",
+    )
     parser.set_defaults(run=_suggest)
 
 
@@ -170,10 +176,10 @@ def _suggest(args: argparse.Namespace) -> None:
         raise UserError(f"--count must be 1 or more, not {args.count}.")
     refuse_occupied(args.out)
     frames = candidate_frames(args.pool, args.data)
-    options = RunOptions(args.device, frames=len(frames))
+    options = RunOptions(args.device, frames=len(frames) if args.ranking == "uncertainty" else 1)
     model = open_model(args.model, options)
     if model.task != "segmentation":
         raise UserError(f"{args.model} is a classifier. Suggestions need a segmenter.")
-    chosen = suggest(model, frames, args.out, args.count, options.streams)
+    chosen = suggest(model, frames, args.out, args.count, args.ranking, options.streams)
     print(f"Wrote {len(chosen)} of {len(frames)} frames to {args.out / 'images'}, with LabelMe files beside them.")
     print(f"For the other tools: {args.out / 'cvat.xml'} and {args.out / 'label-studio.json'}")

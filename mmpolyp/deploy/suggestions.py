@@ -72,18 +72,24 @@ def most_useful(frames: Sequence[Frame], scores: Sequence[float], count: int) ->
     return chosen
 
 
-def suggest(segmenter: BaseSegmenter, frames: Sequence[Frame], out: Path, count: int, streams: int = 1) -> list[Frame]:
-    """The chosen frames, most useful first, copied to `out` with the outlines in each tool's form."""
-    scores = list(map_streams("Ranking", lambda frame: uncertainty(segmenter(frame.image)), frames, streams))
+def suggest(
+    segmenter: BaseSegmenter, frames: Sequence[Frame], out: Path, count: int, ranking: str = "random", streams: int = 1
+) -> list[Frame]:
+    """The chosen frames in order, copied to `out` with the outlines in each tool's form."""
+    if ranking == "uncertainty":
+        scores = list(map_streams("Ranking", lambda frame: uncertainty(segmenter(frame.image)), frames, streams))
+    else:
+        scores = np.random.default_rng(0).random(len(frames)).tolist()
     chosen, outlines, tiles = [], [], []
     with staged(out) as stage:
         for rank, index in enumerate(most_useful(frames, scores, count), start=1):
             frame, rgb = frames[index], read_image(frames[index].image)
-            name, mask = f"{frame.name}{frame.image.suffix}", segmenter(rgb).mask
+            result = segmenter(rgb)
+            name, mask = f"{frame.name}{frame.image.suffix}", result.mask
             copy_file(frame.image, stage / "images" / name)
             outlines.append(Outlines(name, (mask.shape[1], mask.shape[0]), _polygons(mask)))
             write_labelme(stage / "images", outlines[-1])
-            cells = {**frame.cells, "rank": str(rank), "uncertainty": f"{scores[index]:.4f}"}
+            cells = {**frame.cells, "rank": str(rank), "uncertainty": f"{uncertainty(result):.4f}"}
             chosen.append(replace(frame, image=out / "images" / name, cells=cells))
             if rank <= MAX_TILES:
                 tiles.append(tile(rgb, f"{rank}: {frame.name[-26:]}", mask.astype(np.uint8)))

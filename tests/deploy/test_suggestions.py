@@ -13,7 +13,7 @@ from mmpolyp.deploy.suggestions import uncertainty
 def review(cli, trained, phantoms, tmp_path):
     shutil.copytree(phantoms.val / "images", tmp_path / "pool")
     shutil.copy(phantoms.train / "images/phantom_000.png", tmp_path / "pool/labelled.png")
-    where = ["--data", phantoms.train, "--out", tmp_path / "review"]
+    where = ["--data", phantoms.train, "--out", tmp_path / "review", "--ranking", "uncertainty"]
     assert "3 of 5 frames" in cli("suggest", tmp_path / "pool", "--model", trained, *where, "--count", 3).out
     return tmp_path / "review"
 
@@ -35,3 +35,10 @@ def test_outlines_come_back_only_once_accepted(cli, review, trained, tmp_path, e
     segmenter, labels = mmpolyp.load(trained), labels_in(tmp_path / "set")
     assert labels
     assert all((each == segmenter(review / f"images/{name}.png").mask).mean() > 0.97 for name, each in labels.items())
+
+
+def test_default_order_is_seeded(cli, trained, phantoms, tmp_path):
+    for out in ("a", "b"):
+        cli("suggest", phantoms.train / "images", "--model", trained, "--out", tmp_path / out, "--count", 4)
+    first, second = ([frame.name for frame in list_frames(tmp_path / out).frames] for out in ("a", "b"))
+    assert first == second != sorted(first) and len(first) == 4
