@@ -7,7 +7,8 @@ import statistics
 import sys
 import time
 from collections.abc import Callable, Mapping
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
+from importlib.util import find_spec
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -41,6 +42,18 @@ def _gpu_in_use() -> bool:
     return "torch" in sys.modules and sys.modules["torch"].cuda.is_initialized()
 
 
+def _gpu_load() -> list[int]:
+    """The first GPU's utilisation, if there is one and nvidia-ml-py is installed."""
+    if not find_spec("pynvml"):
+        return []
+    import pynvml
+
+    with suppress(pynvml.NVMLError):
+        pynvml.nvmlInit()
+        return [pynvml.nvmlDeviceGetUtilizationRates(pynvml.nvmlDeviceGetHandleByIndex(0)).gpu]
+    return []
+
+
 def _start(module: str, function: str, folder: Path) -> Connection:
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
@@ -55,13 +68,15 @@ def call(module: str, function: str, folder: Path) -> Any:
 
 def race(module: str, functions: Mapping[str, str], folder: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     """The figures of each contender, and what its function returned. Each calls `lap` 1 + ROUNDS times."""
-    pipes, laps = {}, {}
+    pipes, laps, loads = {}, {}, {name: list[int]() for name in functions}
     for name, function in functions.items():
         pipes[name] = _start(module, function, folder)
         laps[name] = [pipes[name].recv()]
     for _ in range(ROUNDS):
         for name, pipe in pipes.items():
             pipe.send(None)
+            while not pipe.poll(0.05):
+                loads[name] += _gpu_load()
             laps[name].append(pipe.recv())
     figures, results = {}, {}
     for name, pipe in pipes.items():
@@ -75,6 +90,8 @@ def race(module: str, functions: Mapping[str, str], folder: Path) -> tuple[dict[
             "warm_up_seconds": round(laps[name][0][0], 1),
             **peaks,
         }
+        if loads[name] and "peak_gpu_megabytes" in peaks:
+            figures[name]["gpu_utilisation_percent"] = round(statistics.mean(loads[name]))
     return figures, results
 
 

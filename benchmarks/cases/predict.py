@@ -32,7 +32,8 @@ def prepare(folder: Path, lap: Lap) -> dict[str, Any]:
     config = inference_config(load_recipe("scribblepolyp"))
     init_default_scope("mmseg")
     save_model(folder / "model.safetensors", MODELS.build(ConfigDict(config["model"])).state_dict(), config)
-    assert main(["export", "--model", str(folder), "--out", str(folder / "model.onnx")]) == 0
+    if ON_CPU:
+        assert main(["export", "--model", str(folder), "--out", str(folder / "model.onnx")]) == 0
     (folder / "fastest").write_text("model.onnx" if ON_CPU else "model.safetensors")
     work = f"Res2Net-50 at 352, {FRAMES} frames a round; the product is {'OpenVINO' if ON_CPU else 'torch'}"
     return {"work": work, "others": ["product_onnxruntime", "product_torch"] if ON_CPU else []}

@@ -52,6 +52,7 @@ param_scheduler = [dict(type="mmpolyp.WarmupCosineLR", warmup=0.05, by_epoch=Fal
 default_hooks = dict(
     runtime_info=dict(type="mmpolyp.DeferredLogHook"),
     reuse_memory=dict(type="mmpolyp.ReuseMemoryHook"),
+    cuda_graphs=dict(type="mmpolyp.CudaGraphHook"),
     step_seed=dict(type="mmpolyp.StepSeedHook"),
     finite_loss=dict(type="mmpolyp.FiniteLossHook"),
     progress=dict(type="mmpolyp.ProgressHook"),

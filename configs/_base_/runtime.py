@@ -5,6 +5,7 @@ env_cfg = dict(dist_cfg=dict(backend="nccl"))  # a machine with no GPU uses gloo
 default_hooks = dict(
     runtime_info=dict(type="mmpolyp.DeferredLogHook"),
     reuse_memory=dict(type="mmpolyp.ReuseMemoryHook"),
+    cuda_graphs=dict(type="mmpolyp.CudaGraphHook"),
     step_seed=dict(type="mmpolyp.StepSeedHook"),
     share_buffers=dict(type="mmpolyp.ShareBuffersHook"),
     finite_loss=dict(type="mmpolyp.FiniteLossHook"),

@@ -1,4 +1,4 @@
-"""From strokes to point prompts, and from a promptable model's candidate masks to one."""
+"""From strokes to prompts, and from a promptable model's candidate masks to one."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,6 +7,9 @@ import cv2
 import numpy as np
 
 from mmpolyp.data.labels import POLYP
+
+_SMOOTHING = 1 / 170
+"""The deviation of the blur on an outline, as a share of the frame's side."""
 
 
 def spread_points(points: np.ndarray, count: int) -> np.ndarray:
@@ -17,6 +20,13 @@ def spread_points(points: np.ndarray, count: int) -> np.ndarray:
         distances = np.minimum(distances, np.linalg.norm(points - points[chosen[-1]], axis=1))
         chosen.append(distances.argmax())
     return points[chosen]
+
+
+def box_around(pixels: np.ndarray, margin: float = 0) -> np.ndarray:
+    """Two corners of x and y inside the frame, `margin` diagonals beyond the pixels."""
+    x, y, width, height = cv2.boundingRect(pixels.astype(np.uint8))
+    corners = np.array([[x, y], [x + width, y + height]]) + margin * np.hypot(width, height) * np.array([[-1], [1]])
+    return corners.clip(0, pixels.shape[::-1])
 
 
 @dataclass
@@ -30,17 +40,37 @@ class Stroke:
         return np.argwhere(self.pixels)[:, ::-1]
 
     @cached_property
-    def _distances(self) -> np.ndarray:
+    def distances(self) -> np.ndarray:
         """Of each pixel from the stroke, in lengths of the stroke."""
         length = 2 * cv2.minEnclosingCircle(self.points.astype(np.float32))[1]
         return cv2.distanceTransform((~self.pixels).astype(np.uint8), cv2.DIST_L2, 3) / max(length, 1)
 
     def fit(self, candidates: np.ndarray, reach: float) -> np.ndarray:
         """For each mask, the share of the stroke that it covers plus its own share within `reach` lengths of it."""
-        near = candidates[:, self._distances <= reach].sum(axis=1) / np.maximum(candidates.sum(axis=(1, 2)), 1)
+        near = _areas(candidates & (self.distances <= reach)) / np.maximum(_areas(candidates), 1)
         return candidates[:, self.pixels].mean(axis=1) + near
+
+    def region_in(self, mask: np.ndarray) -> np.ndarray:
+        """The stroke, and the pieces of `mask` that it touches."""
+        pieces = cv2.connectedComponents((mask | self.pixels).astype(np.uint8))[1]
+        return np.isin(pieces, pieces[self.pixels])
+
+    def consensus(self, masks: np.ndarray) -> np.ndarray:
+        """The smoothed majority of `masks`, in one piece with the stroke and without holes."""
+        share = cv2.GaussianBlur(masks.mean(axis=0, dtype=np.float32), (0, 0), _SMOOTHING * max(self.pixels.shape))
+        region = self.region_in(share > 0.5).astype(np.uint8)
+        outlines, _ = cv2.findContours(region, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        return cv2.drawContours(region, outlines, -1, 1, cv2.FILLED) > 0
 
 
 def polyp_strokes(labels: np.ndarray) -> list[Stroke]:
     count, pieces = cv2.connectedComponents((labels == POLYP).astype(np.uint8))
     return [Stroke(pieces == number) for number in range(1, count)]
+
+
+def dice_with(candidates: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    return 2 * _areas(candidates & mask) / (_areas(candidates) + np.count_nonzero(mask))
+
+
+def _areas(masks: np.ndarray) -> np.ndarray:
+    return np.array([np.count_nonzero(mask) for mask in masks])  # many times faster than a sum over axes

@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from mmpolyp.console import progress
+from mmpolyp.data.field_of_view import view_window
 from mmpolyp.data.images import read_image, to_rgb
 from mmpolyp.data.lesions import Box, Lesion, Modality, views_of
 from mmpolyp.data.parallel import worker_count
@@ -68,6 +69,8 @@ class Classification:
 class BaseSegmenter(ABC):
     task: Literal["segmentation"] = "segmentation"
     threshold: float
+    crops_to_view: bool
+    """Whether black borders and side panels are left out, and count as background."""
 
     @abstractmethod
     def probability(self, rgb: np.ndarray) -> np.ndarray:
@@ -75,7 +78,12 @@ class BaseSegmenter(ABC):
 
     def __call__(self, image: ImageSource) -> Segmentation:
         """Segment a file, a Pillow image, or a uint8 RGB array (height, width, 3)."""
-        probability = self.probability(as_rgb(image))
+        rgb = as_rgb(image)
+        view = view_window(rgb) if self.crops_to_view else np.s_[:, :]
+        probability = inside = self.probability(rgb[view])
+        if inside.shape != rgb.shape[:2]:
+            probability = np.zeros(rgb.shape[:2], np.float32)
+            probability[view] = inside
         return Segmentation(probability, probability > self.threshold)
 
 

@@ -1,5 +1,6 @@
 """From a model file to a network on its device."""
 
+import threading
 import warnings
 from dataclasses import dataclass
 from os import PathLike
@@ -16,6 +17,7 @@ from torch import Tensor
 
 from mmpolyp.data.parallel import usable_cores
 from mmpolyp.deploy.interfaces import BaseClassifier, BaseSegmenter, RunOptions
+from mmpolyp.engine.cuda_graphs import replay_for_inference
 from mmpolyp.engine.model_file import read_model
 from mmpolyp.errors import UserError
 
@@ -47,9 +49,11 @@ class StoredModel:
                 "import them before calling mmpolyp.load."
             ) from error
         try:
-            return model.to(device_of(options)).eval(), prepare
+            model.to(device_of(options)).eval()
         except (RuntimeError, AssertionError) as error:
             raise UserError(f"The device {options.device!r} cannot be used: {error}") from error
+        replay_for_inference(model.backbone)
+        return model, prepare
 
 
 def device_of(options: RunOptions) -> str:
@@ -57,8 +61,9 @@ def device_of(options: RunOptions) -> str:
 
 
 def share_threads(options: RunOptions) -> None:
-    """Give the calling thread its stream's part of the cores."""
-    if options.streams > 1 and torch.get_num_threads() != (own := usable_cores() // options.streams):
+    """Give a stream's thread its part of the cores. The main thread keeps them all, also for what it does later."""
+    is_stream = options.streams > 1 and threading.current_thread() is not threading.main_thread()
+    if is_stream and torch.get_num_threads() != (own := usable_cores() // options.streams):
         torch.set_num_threads(own)
 
 

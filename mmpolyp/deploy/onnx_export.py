@@ -95,7 +95,9 @@ def _serialised(loaded: Any, size: tuple[int, int]) -> bytes:
     if loaded.task == "classification":
         config.update(classes=loaded.classes, positive_class=loaded.positive_class, modality=loaded.modality)
     else:
-        config.update(threshold=loaded.threshold, align_corners=loaded.model.align_corners)
+        config.update(
+            threshold=loaded.threshold, align_corners=loaded.model.align_corners, crop_to_view=loaded.crops_to_view
+        )
     program.model.metadata_props[METADATA_KEY] = json.dumps(config)
     return program.model_proto.SerializeToString()
 

@@ -22,7 +22,7 @@ FORMAT_VERSION = 1
 class OnnxSegmenter(BaseSegmenter):
     def __init__(self, network: Network, config: Mapping[str, Any]) -> None:
         self._network, self._size, self._align_corners = network, config["size"], config["align_corners"]
-        self.threshold = config["threshold"]
+        self.threshold, self.crops_to_view = config["threshold"], config.get("crop_to_view", False)
 
     def probability(self, rgb: np.ndarray) -> np.ndarray:
         logit = self._network(resize_image(rgb, self._size))

@@ -21,6 +21,7 @@ class Segmenter(BaseSegmenter):
     def __init__(self, stored: StoredModel, options: RunOptions = DEFAULTS) -> None:
         self.model, self._prepare = stored.build("mmseg", "PackSegInputs", options)
         self.threshold = mask_threshold(stored.config["model"])
+        self.crops_to_view = stored.config.get("crop_to_view", False)
         self._options = options
         device_type = next(self.model.parameters()).device.type
         if options.allows_bf16(self.task) and has_fast_bf16(device_type):

@@ -19,6 +19,10 @@ def recipe_names() -> list[str]:
     return sorted(path.stem for path in RECIPE_FOLDER.glob("*.py"))
 
 
+def is_recipe(name: str) -> bool:
+    return name.endswith(".py") or name in recipe_names()
+
+
 def load_recipe(recipe: str | Path, options: Sequence[str] = ()) -> Config:
     """A config file, or a shipped recipe by name, with `KEY=VALUE` options applied."""
     path = Path(recipe) if Path(recipe).is_file() else _shipped(str(recipe))
@@ -58,9 +62,15 @@ def dataset_config(cfg: Config, part: str) -> dict[str, Any]:
 
 
 def preprocessing_steps(recipe: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """What lies between loading and packing. Validation's comes first, so that a model predicts as it was scored."""
+    """What lies between loading and packing."""
+    steps = scoring_pipeline(recipe)
+    return [step for step in steps if not str(step["type"]).split(".")[-1].startswith(("Load", "Pack"))]
+
+
+def scoring_pipeline(recipe: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Validation's comes first, so that a model predicts as it was scored."""
     datasets = [(recipe.get(f"{part}_dataloader") or {}).get("dataset", {}) for part in ("val", "test")]
     pipeline = next(filter(None, [*(each.get("pipeline") for each in datasets), recipe.get("test_pipeline")]), None)
     if pipeline is None:
         raise UserError("The recipe needs a `test_pipeline` or a `val_dataloader`, to say how to resize frames.")
-    return [step for step in pipeline if not str(step["type"]).split(".")[-1].startswith(("Load", "Pack"))]
+    return pipeline

@@ -10,6 +10,7 @@ import numpy as np
 from mmcv.transforms import BaseTransform
 from mmengine.dataset import Compose
 
+from mmpolyp.data.field_of_view import view_window
 from mmpolyp.data.geometry import resize_labels
 from mmpolyp.data.images import read_image, resize_image
 from mmpolyp.registry import TRANSFORMS
@@ -24,11 +25,20 @@ def frame_results(rgb: np.ndarray) -> Results:
 
 @TRANSFORMS.register_module()
 class LoadFrame(BaseTransform):
-    """Reads `img_path` upright, as 8-bit colour, and crops it to its lesion's `box` if it has one."""
+    """Reads `img_path` upright, as 8-bit colour, and crops it to its lesion's `box` if it has one.
+
+    Args:
+        crop_to_view: Leave out black borders and side panels. A segmenter validated so also predicts so.
+    """
+
+    def __init__(self, crop_to_view: bool = False) -> None:
+        self.crop_to_view = crop_to_view
 
     def transform(self, results: Results) -> Results:
         rgb = read_image(Path(results["img_path"]))
-        return {**results, **frame_results(results["box"].crop(rgb) if results.get("box") else rgb)}
+        rgb = results["box"].crop(rgb) if results.get("box") else rgb
+        view = view_window(rgb) if self.crop_to_view else np.s_[:, :]
+        return {**results, **frame_results(rgb[view]), "file_shape": rgb.shape[:2], "view": view}
 
 
 @TRANSFORMS.register_module()

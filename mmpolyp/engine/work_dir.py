@@ -12,12 +12,14 @@ from mmpolyp.storage import read_versioned_json, write_versioned_json
 
 SPLIT_FILE = "split.json"
 SPLIT_FORMAT_VERSION = 1
+GUIDE_FOLDER = "guide"
 _STAGE_FOLDERS = ("stage[12]", "teacher", "baseline", "student", "fold[0-9]*/*")
 
 
 def holds_run(work_dir: Path) -> bool:
     """A start that failed before its first checkpoint left nothing to lose, and does not count."""
-    return holds_stages(work_dir) or _holds_weights(work_dir)
+    guide = work_dir / GUIDE_FOLDER
+    return holds_stages(work_dir) or _holds_weights(work_dir) or (guide.is_dir() and holds_run(guide))
 
 
 def holds_stages(work_dir: Path) -> bool:

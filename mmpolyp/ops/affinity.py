@@ -1,11 +1,13 @@
 """Affinity propagation: a pixel's probability becomes a mean over the pixels whose features resemble its own."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+from torch.utils.checkpoint import checkpoint
 
 from mmpolyp.ops.logits import resize
 
@@ -22,7 +24,8 @@ def propagate(probabilities: Tensor, features: Sequence[Tensor], align_corners: 
     """Apply softmax(E E^T / sqrt(channels)) of each level in turn, E being its features on the map's grid."""
     if probabilities.is_cpu and len(probabilities) > 1:  # one frame's matrices stay near the cache; a batch's do not
         frames = zip(*(maps.split(1) for maps in (probabilities, *features)), strict=True)
-        return torch.cat([propagate(own, levels, align_corners) for own, *levels in frames])
+        again = partial(checkpoint, propagate, use_reentrant=False)  # so only one frame's are held at a time
+        return torch.cat([again(own, levels, align_corners) for own, *levels in frames])
     grid = probabilities.shape[2:]
     values = probabilities.flatten(2).mT
     for feature in features:

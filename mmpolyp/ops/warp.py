@@ -25,9 +25,13 @@ def sample_affine(maps: Tensor, matrices: Tensor, padding: str = "zeros") -> Ten
     return F.grid_sample(maps, grid, padding_mode=padding, align_corners=False)
 
 
-def warp(images: Tensor, labels: Tensor, matrices: Tensor, ignore_index: int = 255) -> tuple[Tensor, Tensor]:
-    """Apply `affine_grid` matrices (batch, 2, 3). What comes from outside the frame is black and unlabelled."""
-    lead = sample_affine(((labels == 1).float() - (labels == 0).float())[:, None], matrices)[:, 0]
+def warp(
+    images: Tensor, labels: Tensor, matrices: Tensor, ignore_index: int = 255, outside_is_background: bool = False
+) -> tuple[Tensor, Tensor]:
+    """Apply `affine_grid` matrices (batch, 2, 3). What comes from outside is black, and by default unlabelled."""
     # Where polyp meets background the two cancel, so being labelled is sampled by itself.
-    cover = sample_affine((labels != ignore_index).float()[:, None], matrices)[:, 0]
-    return sample_affine(images, matrices), torch.where(cover >= _MIN_COVER, (lead > 0).to(labels.dtype), ignore_index)
+    lead, cover = (labels == 1).float() - (labels == 0).float(), (labels != ignore_index).float()
+    outside = float(outside_is_background)  # the maps are shifted so that zero padding stands for it
+    lead, cover = sample_affine(torch.stack([lead + outside, cover - outside], dim=1), matrices).unbind(1)
+    moved = torch.where(cover + outside >= _MIN_COVER, (lead > outside).to(labels.dtype), ignore_index)
+    return sample_affine(images, matrices), moved

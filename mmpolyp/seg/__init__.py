@@ -7,9 +7,10 @@ from mmpolyp.console import quiet_imports
 with quiet_imports():
     from mmpolyp.seg.affinity_hook import AffinityPropagationHook
     from mmpolyp.seg.alignments import AffinityAlignment, ForwardPass, LocalGlobalAlignment, ScaleAlignment
-    from mmpolyp.seg.augments import ColourExchange, FlipAndTurn, MultiScale, RotateAndZoom
+    from mmpolyp.seg.augments import ColourExchange, FlipAndTurn, MultiScale, RotateAndZoom, ScopeJitter
     from mmpolyp.seg.datasets import PolypDataset, SunSegDataset
-    from mmpolyp.seg.head import SANetHead
+    from mmpolyp.seg.far_background import FarBackgroundAlignment, MarkFarBackground
+    from mmpolyp.seg.head import PyramidHead, SANetHead
     from mmpolyp.seg.losses import BCEDiceLoss, MixedLabelLoss, PartialBCELoss
     from mmpolyp.seg.metric import PolypMetric
     from mmpolyp.seg.peers import DualDecoderAlignment, GatedCRFAlignment, MeanTeacherAlignment
@@ -17,6 +18,7 @@ with quiet_imports():
     from mmpolyp.seg.sam import SamLabeller
     from mmpolyp.seg.scribble2label import PredictionEnsembleHook, PseudoLabelAlignment
     from mmpolyp.seg.segmentor import ConsistencySegmentor
+    from mmpolyp.seg.synthesis import CopyPaste, PolypFreeViews
     from mmpolyp.seg.transforms import LoadLabels, PackFrame
 
 # SANet aligns corners at sizes that mmseg advises against, on every new size.
@@ -28,12 +30,15 @@ __all__ = [
     "BCEDiceLoss",
     "ColourExchange",
     "ConsistencySegmentor",
+    "CopyPaste",
     "DualDecoderAlignment",
+    "FarBackgroundAlignment",
     "FlipAndTurn",
     "ForwardPass",
     "GatedCRFAlignment",
     "LoadLabels",
     "LocalGlobalAlignment",
+    "MarkFarBackground",
     "MeanTeacherAlignment",
     "MixedLabelLoss",
     "MultiScale",
@@ -41,12 +46,15 @@ __all__ = [
     "PartialBCELoss",
     "PolypDataPreProcessor",
     "PolypDataset",
+    "PolypFreeViews",
     "PolypMetric",
     "PredictionEnsembleHook",
     "PseudoLabelAlignment",
+    "PyramidHead",
     "RotateAndZoom",
     "SANetHead",
     "SamLabeller",
     "ScaleAlignment",
+    "ScopeJitter",
     "SunSegDataset",
 ]

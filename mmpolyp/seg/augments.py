@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from mmpolyp.engine.randomness import step_rng
+from mmpolyp.ops.blur import blur, per_frame
 from mmpolyp.ops.colour import exchange_colour
 from mmpolyp.ops.logits import resize
 from mmpolyp.ops.warp import random_matrices, warp
@@ -72,12 +73,42 @@ class MultiScale:
 class RotateAndZoom:
     """Rotates by up to `degrees`, zooms in or out by up to `zoom` times, and shifts by up to `shift` of the side.
 
-    This is not among SANet's augmentations. What comes into view is unlabelled.
+    This is not among SANet's augmentations. What comes into view is black, and unlabelled unless
+    `outside_is_background`, which suits masks and would swamp strokes.
     """
 
     degrees: float = 180.0
     zoom: float = 1.35
     shift: float = 0.075
+    outside_is_background: bool = False
 
     def __call__(self, images: Tensor, labels: Tensor, rng: np.random.Generator) -> Batch:
-        return warp(images, labels, random_matrices(rng, images, self.degrees, self.zoom, self.shift))
+        matrices = random_matrices(rng, images, self.degrees, self.zoom, self.shift)
+        return warp(images, labels, matrices, outside_is_background=self.outside_is_background)
+
+
+@MODELS.register_module()
+@dataclass
+class ScopeJitter:
+    """What differs between endoscopes, for a share `prob` of the frames.
+
+    Args:
+        strength: Brightness, contrast, gamma and saturation each change by up to 1 + `strength` times, and each
+            colour's gain by a third of that.
+        softness: The deviation of the widest blur, as a share of the frame's side. Half of the frames are sharpened.
+    """
+
+    prob: float = 0.8
+    strength: float = 0.4
+    softness: float = 0.005
+
+    def __call__(self, images: Tensor, labels: Tensor, rng: np.random.Generator) -> Batch:
+        count = len(images)
+        draws = rng.uniform(-1, 1, (8, count)) * (rng.random(count) < self.prob)
+        brightness, contrast, gamma, saturation = per_frame((1 + self.strength) ** draws[:4], images)
+        gains = torch.cat([*per_frame((1 + self.strength / 3) ** draws[4:7], images)], dim=1)
+        blurred = blur(images, self.softness * np.abs(draws[7]))
+        images = torch.lerp(images, blurred, per_frame(np.sign(draws[7]), images)).clamp(0, 1) ** gamma
+        images = torch.lerp(images.mean(dim=1, keepdim=True), images, saturation)
+        images = torch.lerp(images.mean(dim=(1, 2, 3), keepdim=True), images, contrast)
+        return (images * brightness * gains).clamp(0, 1), labels

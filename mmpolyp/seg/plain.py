@@ -7,7 +7,7 @@ from typing import Any
 from mmengine.config import Config
 from torch import Tensor
 
-from mmpolyp.engine.recipes import preprocessing_steps
+from mmpolyp.engine.recipes import preprocessing_steps, scoring_pipeline
 
 
 def plain_model(model: Mapping[str, Any]) -> dict[str, Any]:
@@ -41,7 +41,8 @@ def inference_config(cfg: Config) -> dict[str, Any]:
     for head in head_configs(model):
         head.pop("loss_decode", None)
         head.pop("sampler", None)
-    return {"task": "segmentation", "model": model, "preprocessing": preprocessing_steps(recipe)}
+    crops = any(step.get("crop_to_view") for step in scoring_pipeline(recipe))
+    return {"task": "segmentation", "model": model, "preprocessing": preprocessing_steps(recipe), "crop_to_view": crops}
 
 
 def inference_weights(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:

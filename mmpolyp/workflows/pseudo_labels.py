@@ -18,6 +18,8 @@ from mmpolyp.console import progress
 from mmpolyp.data.images import read_image
 from mmpolyp.data.labels import POLYP, UNLABELLED
 from mmpolyp.data.sets import LabelledSet, labels_of
+from mmpolyp.deploy.loading import StoredModel
+from mmpolyp.deploy.segmenter import Segmenter
 from mmpolyp.engine.recipes import dataset_config
 from mmpolyp.engine.runners import recipe_errors
 from mmpolyp.errors import UserError
@@ -58,17 +60,27 @@ def _save(path: Path, mask: np.ndarray, digest: str) -> None:
 
 def on_pseudo_labels(cfg: Config, folder: Path) -> Config:
     recipe = Config(copy.deepcopy(cfg.to_dict()))
-    recipe.pop("pseudo_labeller", None)
+    recipe.pseudo_labeller = recipe.guide = None
     dataset_config(recipe, "train").update(labels="mask", pseudo_labels=str(folder))
     return recipe
 
 
-def run_labeller(cfg: Config, data: LabelledSet | None, folder: Path) -> Config:
-    """Apply the recipe's `pseudo_labeller`, and give the recipe that trains on its masks."""
-    if data is None or data.kind != "scribble":
-        raise UserError("A pseudo_labeller needs a recipe that trains on the scribbles of an mmpolyp data set.")
-    settings = cfg.to_dict()["pseudo_labeller"]
+def run_labeller(cfg: Config, data: LabelledSet, folder: Path, guide: Path | None = None) -> Config:
+    """Label with the recipe's `pseudo_labeller`, a `guide` model or both. Gives the recipe that trains on the masks."""
+    settings = cfg.to_dict().get("pseudo_labeller")
     with recipe_errors():
-        labeller = MODELS.build(settings)
-    write_pseudo_labels(labeller, json.dumps(settings, sort_keys=True).encode(), data, folder)
+        labeller = settings and MODELS.build(settings)
+    identity = json.dumps(settings, sort_keys=True).encode()
+    if guide:
+        labeller, identity = guided(labeller, guide), identity + guide.read_bytes()
+    write_pseudo_labels(labeller, identity, data, folder)
     return on_pseudo_labels(cfg, folder)
+
+
+def guided(labeller: Callable[..., np.ndarray] | None, guide: Path) -> Labeller:
+    """The guide's mask is the labeller's third argument. With no labeller it is the label."""
+    stored = StoredModel.read(guide)
+    if stored.config.get("task") != "segmentation":
+        raise UserError(f"The guide {guide} is no segmenter.")
+    segmenter = Segmenter(stored)
+    return lambda rgb, strokes: labeller(rgb, strokes, segmenter(rgb).mask) if labeller else segmenter(rgb).mask

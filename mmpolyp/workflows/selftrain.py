@@ -6,16 +6,13 @@ from mmengine.config import Config
 from mmengine.dist import is_main_process
 
 from mmpolyp.console import notify
-from mmpolyp.data.sets import LabelledSet
-from mmpolyp.deploy.loading import StoredModel
-from mmpolyp.deploy.segmenter import Segmenter
 from mmpolyp.engine.model_file import FILE_NAME
 from mmpolyp.engine.runners import join_processes
 from mmpolyp.engine.work_dir import holds_run, occupied, record_split, refuse_overwriting
 from mmpolyp.errors import UserError
 from mmpolyp.seg.plain import head_configs, plain_model
 from mmpolyp.storage import write_whole
-from mmpolyp.workflows.pseudo_labels import on_pseudo_labels, write_pseudo_labels
+from mmpolyp.workflows.pseudo_labels import guided, on_pseudo_labels, write_pseudo_labels
 from mmpolyp.workflows.sources import check_data, frame_names
 from mmpolyp.workflows.train import TrainedModel, train
 
@@ -40,17 +37,14 @@ def selftrain(cfg: Config, work_dir: Path, resume: bool = False, verbose: bool =
         else:
             notify("Stage 1 of 2: training on the scribbles")
             train(cfg, first, resume, verbose, announce_data=False)
-        _label_frames(first / FILE_NAME, sets["train"], pseudo_labels)
+        write_pseudo_labels(
+            guided(None, first / FILE_NAME), (first / FILE_NAME).read_bytes(), sets["train"], pseudo_labels
+        )
         notify("Stage 2 of 2: training on the pseudo-labels")
         student = train(student_recipe(cfg, pseudo_labels), second, resume, verbose, announce_data=False)
         if is_main_process():
             write_whole(work_dir / FILE_NAME, student.path.read_bytes())
     return TrainedModel(work_dir / FILE_NAME, student.metrics)
-
-
-def _label_frames(model: Path, data: LabelledSet, folder: Path) -> None:
-    segmenter = Segmenter(StoredModel.read(model))
-    write_pseudo_labels(lambda rgb, strokes: segmenter(rgb).mask, model.read_bytes(), data, folder)
 
 
 def student_recipe(cfg: Config, pseudo_labels: Path) -> Config:

@@ -1,89 +1,104 @@
-"""Train ScribblePolyp, its peers and its ablations on one budget, and print their table. Run it again to resume."""
+"""Train ScribblePolyp, its peers, its ablations and the recommended recipes, and print their table. It resumes."""
 
 import argparse
 import json
+import multiprocessing
 import os
-import shutil
+import resource
 import statistics
-import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import redirect_stdout
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-MMPOLYP = [sys.executable, "-m", "mmpolyp"]
+from study_data import STROKES, Folders, SunSeg
+
+from mmpolyp.cli import main as mmpolyp
+from mmpolyp.data.layouts import list_frames
+from mmpolyp.data.sets import checked_set
+from mmpolyp.deploy.batch import score_model
+from mmpolyp.deploy.interfaces import RunOptions
+from mmpolyp.deploy.opening import open_model
+from mmpolyp.storage import write_whole
+
 MEASURES = ("iou", "precision", "recall")
-# Title: command, and a shipped recipe without its budget or a file in rows/.
+# Title: a shipped recipe, with {} for its budget, or a file in rows/.
 ROWS = {
-    "Dense masks": ("train", "sanet_dense"),
-    "Partial BCE": ("train", "sanet_partial_bce"),
-    "DMPLS without mixing": ("train", "dmpls_without_mixing.py"),
-    "DMPLS": ("train", "dmpls.py"),
-    "USTM": ("train", "ustm.py"),
-    "Scribble2Label": ("train", "scribble2label.py"),
-    "Gated CRF": ("train", "gated_crf.py"),
-    "ScribblePolyp": ("train", "scribblepolyp"),
-    "ScribblePolyp, self-trained": ("selftrain", "scribblepolyp"),
-    "SAM 2.1's labels": ("train", "sam_labels.py"),
-    "Scale alone": ("train", "scale.py"),
-    "Local-global alone": ("train", "local_global.py"),
-    "Affinity alone": ("train", "affinity.py"),
-    "All at once": ("train", "all_at_once.py"),
-    "Affinity over four levels": ("train", "affinity_four_levels.py"),
+    "Dense masks": "sanet_dense_{}",
+    "Partial BCE": "sanet_partial_bce_{}",
+    "DMPLS without mixing": "dmpls_without_mixing.py",
+    "DMPLS": "dmpls.py",
+    "USTM": "ustm.py",
+    "Scribble2Label": "scribble2label.py",
+    "Gated CRF": "gated_crf.py",
+    "ScribblePolyp": "scribblepolyp_{}",
+    "ScribblePolyp, self-trained": "scribblepolyp_{}",
+    "Scale alone": "scale.py",
+    "Local-global alone": "local_global.py",
+    "Affinity alone": "affinity.py",
+    "All at once": "all_at_once.py",
+    "Affinity over four levels": "affinity_four_levels.py",
+}
+LONGER_ROWS = {
+    "SAM 2.1's labels": "sam_labels.py",
+    "plus_cpu": "scribblepolyp_plus_cpu",
+    "plus": "scribblepolyp_plus",
+    "plus without SAM": "plus_without_sam.py",
+    "plus on dense masks": "plus_dense.py",
 }
 
 
-class Folders:
-    """PraNet's split as folders, at the budget of two cores."""
+@dataclass
+class Run:
+    title: str
+    seed: int
+    data: Folders
+    options: list[str]
 
-    budget = "cpu"
-    validation: tuple[str, ...] = ("val", "val-other-centre")
-    tests: tuple[str, ...] = ("test-kvasir", "test-clinicdb")
+    @property
+    def recipe(self) -> str:
+        if (name := {**ROWS, **LONGER_ROWS}.get(self.title)) is None:
+            return self.title
+        return str(Path(__file__).parent / "rows" / name) if name.endswith(".py") else name.format(self.data.budget)
 
-    def __init__(self, data: Path, work_dir: Path) -> None:
-        self.data, self.work_dir = data, work_dir
+    @property
+    def command(self) -> str:
+        return "selftrain" if self.title.endswith("self-trained") else "train"
 
-    def training_options(self, labels: str) -> list[Any]:
-        """On a copy with one kind of label, so that a run cannot read the other."""
-        copy = self.work_dir / f"train-{labels}"
-        for folder in ("images", labels):
-            shutil.copytree(
-                self.data / "train" / folder, copy / folder, copy_function=shutil.copyfile, dirs_exist_ok=True
-            )
-            (copy / folder).chmod(0o755)
-        return ["--data", copy, "--val", self.data / "val"]
+    @property
+    def folder(self) -> Path:
+        return self.data.work_dir / f"{self.command}-{Path(self.recipe).stem}-{self.data.strokes}-seed{self.seed}"
 
-    def scoring_options(self, name: str) -> list[Any]:
-        return ["--data", self.data / name]
+    def train(self) -> dict[str, float]:
+        """Wall time and peak memory. A resumed run has neither."""
+        resumed, start = self.folder.exists(), time.monotonic()
+        data = self.data.training_options("masks" if "dense" in Path(self.recipe).stem else "scribbles")
+        settings = ["--resume", "--cfg-options", *self.options, f"randomness.seed={self.seed}"]
+        with redirect_stdout(sys.stderr):
+            if mmpolyp([self.command, self.recipe, *map(str, data), "--work-dir", str(self.folder), *settings]):
+                raise RuntimeError(f"{self.title} failed.")
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        return {} if resumed else {"minutes": (time.monotonic() - start) / 60, "gigabytes": peak / 1e6}
+
+    def figures(self, sets: tuple[str, ...]) -> dict[str, Any]:
+        """Stored as they come, so that no model is trained or scored twice."""
+        stored = self.folder / "results.json"
+        figures = json.loads(stored.read_text()) if stored.exists() else self.train()
+        for name in [name for name in sets if name not in figures]:
+            folder, split = self.data.scored(name)
+            segmenter: Any = open_model(self.folder, RunOptions())
+            figures[name] = score_model(segmenter, checked_set(list_frames(folder, split), "auto", split))
+            write_whole(stored, json.dumps(figures).encode())
+        return figures
 
 
-class SunSeg(Folders):
-    """The paper's split and schedule."""
-
-    budget, validation, tests = "sunseg", ("val",), ("test",)
-
-    def training_options(self, labels: str) -> list[Any]:
-        return ["--data", self.data]
-
-    def scoring_options(self, name: str) -> list[Any]:
-        return ["--data", self.data, "--split", name]
-
-
-def train(title: str, data: Folders, run: Path, options: list[str]) -> dict[str, float]:
-    """Wall time and peak memory of the whole command. A resumed run has neither."""
-    command, name = ROWS[title]
-    recipe = Path(__file__).parent / "rows" / name if name.endswith(".py") else f"{name}_{data.budget}"
-    where = [*data.training_options("masks" if title == "Dense masks" else "scribbles"), "--work-dir", run]
-    resumed, start = run.exists(), time.monotonic()
-    process = subprocess.Popen(
-        [*MMPOLYP, command, recipe, *where, "--resume", "--cfg-options", *options],
-        stdout=sys.stderr,
-        env={**os.environ, "MMPOLYP_BUDGET": f"scribblepolyp_{data.budget}"},
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{title} failed.")
-    return {} if resumed else {"minutes": (time.monotonic() - start) / 60, "gigabytes": usage.ru_maxrss / 1e6}
+def in_own_process(run: Run, sets: tuple[str, ...]) -> dict[str, Any]:
+    spawning = multiprocessing.get_context("spawn")  # its data loaders then start as mmengine prefers
+    with ProcessPoolExecutor(1, spawning, multiprocessing.set_start_method, (None, True)) as process:
+        return process.submit(run.figures, sets).result()
 
 
 def table(results: dict[str, list[dict[str, Any]]], name: str) -> str:
@@ -95,7 +110,7 @@ def table(results: dict[str, list[dict[str, Any]]], name: str) -> str:
         dice, *others = (f"{statistics.mean(each[key] for each in scores):.3f}" for key in ("dice", *MEASURES))
         dice += (" [{}]" if len(runs) == 1 else " ({})").format(", ".join(f"{value:.3f}" for value in spread))
         minutes = [run["minutes"] for run in runs if "minutes" in run]
-        lines.append([title, dice, *others, f"{statistics.mean(minutes):.0f}" if minutes else ""])
+        lines.append([title, dice, *others, f"{statistics.mean(minutes):.1f}" if minutes else ""])
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
@@ -104,26 +119,24 @@ def main() -> None:
     parser.add_argument("data", type=Path, help=f"holds train, {', '.join(Folders.validation + Folders.tests)}")
     parser.add_argument("--sunseg", action="store_true", help="the data is SUN-SEG; use the paper's schedule")
     parser.add_argument("--work-dir", type=Path, default=Path("work_dirs/scribblepolyp"))
-    parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS), metavar="TITLE")
+    titles = f"recipes, or any of: {'; '.join([*ROWS, *LONGER_ROWS])}. The default is the first {len(ROWS)}"
+    parser.add_argument("--rows", nargs="+", default=list(ROWS), metavar="TITLE", help=titles)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
+    parser.add_argument("--strokes", choices=STROKES, default="fixed", help=str(STROKES))
+    parser.add_argument("--jobs", type=int, default=1, help="runs at a time, for a GPU with many cores")
     parser.add_argument("--test", action="store_true", help="score the test sets too, once recipes are fixed")
     parser.add_argument("--cfg-options", nargs="+", default=[], metavar="KEY=VALUE", help="for every row")
     args = parser.parse_args()
+    if args.sunseg and args.strokes != "fixed":
+        parser.error("SUN-SEG is trained on its own strokes.")
 
-    data = (SunSeg if args.sunseg else Folders)(args.data, args.work_dir)
+    data = (SunSeg if args.sunseg else Folders)(args.data, args.work_dir, args.strokes)
+    os.environ["MMPOLYP_BUDGET"] = f"scribblepolyp_{data.budget}"
     sets = data.validation + (data.tests if args.test else ())
-    results: dict[str, list[dict[str, Any]]] = {title: [] for title in args.rows}
-    for seed in args.seeds:
-        for title in args.rows:
-            run = args.work_dir / f"{ROWS[title][0]}-{Path(ROWS[title][1]).stem}-seed{seed}"
-            if not (stored := run / "results.json").exists():
-                stored.write_text(json.dumps(train(title, data, run, [*args.cfg_options, f"randomness.seed={seed}"])))
-            figures = json.loads(stored.read_text())
-            for name in [name for name in sets if name not in figures]:
-                command = [*MMPOLYP, "test", "--model", run, *data.scoring_options(name), "--json"]
-                figures[name] = json.loads(subprocess.check_output(command))
-                stored.write_text(json.dumps(figures))
-            results[title].append(figures)
+    with ThreadPoolExecutor(args.jobs) as pool:
+        runs = {title: [Run(title, seed, data, args.cfg_options) for seed in args.seeds] for title in args.rows}
+        started = {title: [pool.submit(in_own_process, run, sets) for run in row] for title, row in runs.items()}
+    results = {title: [run.result() for run in row] for title, row in started.items()}
     print("\n\n".join(table(results, name) for name in sets))
 
 

@@ -15,18 +15,22 @@ from mmpolyp.data.strokes import DEFAULT_LENGTHS, scribble_of
 from mmpolyp.evaluation.counts import count_frame
 from mmpolyp.evaluation.scores import compute_scores, format_scores
 from mmpolyp.seg import SamLabeller
+from mmpolyp.workflows.pseudo_labels import guided
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds images and masks")
     parser.add_argument("--model", default="facebook/sam2.1-hiera-base-plus")
+    parser.add_argument("--size", type=int, default=1024, help="the side at which SAM sees a frame")
+    parser.add_argument("--guide", type=Path, help="a model.safetensors that was trained on strokes")
     parser.add_argument("--every", type=int, default=1, help="take each Nth frame")
     parser.add_argument("--style", choices=DEFAULT_LENGTHS, default="arc")
     parser.add_argument("--length", type=float, help="as for `mmpolyp scribble`")
     args = parser.parse_args()
 
-    labeller, counts, start = SamLabeller(args.model), [], time.monotonic()
+    labeller, counts, start = SamLabeller(args.model, size=args.size), [], time.monotonic()
+    labeller = guided(labeller, args.guide) if args.guide else labeller
     for number, frame in enumerate(list_frames(args.data).frames[:: args.every]):
         rgb, mask, rng = read_image(frame.image), read_mask(frame.mask), np.random.default_rng(number)
         length = args.length or DEFAULT_LENGTHS[args.style]

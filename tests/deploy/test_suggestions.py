@@ -2,11 +2,14 @@ import json
 import shutil
 
 import pytest
+import torch
 from exports import labels_in
 
 import mmpolyp
 from mmpolyp.data.layouts import list_frames
 from mmpolyp.deploy.suggestions import uncertainty
+
+THREADS = torch.get_num_threads()
 
 
 @pytest.fixture
@@ -16,6 +19,10 @@ def review(cli, trained, phantoms, tmp_path):
     where = ["--data", phantoms.train, "--out", tmp_path / "review", "--ranking", "uncertainty"]
     assert "3 of 5 frames" in cli("suggest", tmp_path / "pool", "--model", trained, *where, "--count", 3).out
     return tmp_path / "review"
+
+
+def test_ranking_leaves_the_caller_its_threads(review):
+    assert torch.get_num_threads() == THREADS
 
 
 def test_least_certain_frames_come_first(review, trained, phantoms):

@@ -93,7 +93,7 @@ def test_pseudo_labels_move_with_their_frame():
 def test_rows_share_their_budget(budget, monkeypatch):
     monkeypatch.setenv("MMPOLYP_BUDGET", budget)
     expected = load_recipe(budget)
-    for path in (REPOSITORY / "projects/scribblepolyp/rows").glob("[a-z]*.py"):
+    for path in (REPOSITORY / "projects/scribblepolyp/rows").glob("[!_p]*.py"):  # plus_* have a longer budget
         row = load_recipe(path)
         assert row.model != expected.model
         assert row.model.backbone.model_name == expected.model.backbone.model_name

@@ -1,0 +1,31 @@
+# The bundled model: a small network that learns the masks of scribblepolyp_plus, and to be quiet without a polyp.
+# `--cfg-options guide=RUN` takes a finished run of that recipe.
+_base_ = "scribblepolyp_plus.py"
+
+guide = "scribblepolyp_plus"
+pseudo_labeller = None
+
+model = dict(
+    data_preprocessor=dict(
+        batch_augments=[
+            dict(type="mmpolyp.ColourExchange", prob=0.3),
+            dict(type="mmpolyp.FlipAndTurn"),
+            dict(type="mmpolyp.PolypFreeViews"),
+            dict(type="mmpolyp.RotateAndZoom", zoom=1.5, outside_is_background=True),
+            dict(type="mmpolyp.CopyPaste"),
+            dict(type="mmpolyp.ScopeJitter"),
+        ]
+    ),
+    backbone=dict(_delete_=True, type="mmpolyp.TimmBackbone", model_name="efficientnet_b0.ra_in1k", pretrained=True),
+    decode_head=dict(in_channels=[24, 40, 112, 320], in_index=[0, 1, 2, 3], cells=None, channels=48),
+)
+
+_base_.train_dataloader.dataset.pipeline[0].transforms[2].size = 256
+_base_.val_dataloader.dataset.pipeline[1].size = 256
+_base_.test_dataloader.dataset.pipeline[1].size = 256
+_base_.test_pipeline[1].size = 256
+
+train_dataloader = dict(batch_size=32)
+train_cfg = dict(max_iters=6000, val_interval=3000)
+optim_wrapper = dict(optimizer=dict(lr=3e-3), paramwise_cfg=dict(custom_keys=dict(backbone=dict(lr_mult=0.3))))
+default_hooks = dict(checkpoint=dict(interval=1000))
