@@ -53,14 +53,17 @@ def files_in(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def write_video(path, frames, times=None, metadata=None):
+def write_video(path, frames, times=None, metadata=None, rotation=0, options=None):
     """H.264 with reordered frames. `times` are in milliseconds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with av.open(path, "w") as container:
+    with av.open(path, "w", options=options) as container:
         container.metadata.update(metadata or {})
         stream = container.add_stream("libx264", 10, {"crf": "12", "preset": "veryfast"})
         stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
         stream.codec_context.time_base = Fraction(1, 1000)
+        stream.codec_context.pix_fmt = "yuv444p" if frames[0].shape[0] % 2 or frames[0].shape[1] % 2 else "yuv420p"
+        if rotation:
+            stream.set_display_rotation(rotation)
         for index, pixels in enumerate(frames):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24")
             frame.pts, frame.time_base = times[index] if times else 100 * index, Fraction(1, 1000)

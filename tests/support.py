@@ -72,6 +72,14 @@ def torchrun(*arguments, check=True):
     return python("-m", "torch.distributed.run", "--standalone", "--nproc-per-node=2", *arguments, check=check)
 
 
+class Touches:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return Path.touch, (self.path,)
+
+
 def weights(path):
     return safetensors.torch.load_file(path)
 

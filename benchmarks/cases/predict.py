@@ -9,6 +9,7 @@ import cv2
 from interleaving import ROUNDS, Lap
 
 from mmpolyp.deploy.batch import predict_files
+from mmpolyp.deploy.finder import PolypFinder
 from mmpolyp.deploy.interfaces import RunOptions
 from mmpolyp.deploy.opening import open_model
 from mmpolyp.deploy.outputs import plan_jobs
@@ -62,7 +63,7 @@ def _predict(model: Path, runtime: str | None, lap: Lap) -> None:
     segmenter: Any = open_model(model, options)
     for count in (options.streams, *[FRAMES] * ROUNDS):
         jobs = plan_jobs(model.parent / "few", out, overwrite=True)[:count]
-        assert not predict_files(jobs, out, segmenter, streams=options.streams)
+        assert predict_files(jobs, out, PolypFinder(segmenter), streams=options.streams).images == count
         lap(count)
 
 

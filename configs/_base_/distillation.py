@@ -5,6 +5,8 @@ env_cfg = dict(dist_cfg=dict(backend="nccl"))  # a machine with no GPU uses gloo
 
 folds = 5
 calibration_share = 0.1
+# What the training crops show around a polyp, as a share of its side. None is whole frames. `predict` crops alike.
+crop_margin = 0.1
 # The first of these that is among the data's classes. A single name must be one.
 positive_class = ["adenoma", "adenomas", "adenomatous", "neoplastic"]
 

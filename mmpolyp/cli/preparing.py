@@ -5,7 +5,7 @@ import json
 from collections import Counter
 from pathlib import Path
 
-from mmpolyp.cli.options import add_command, add_scribble_encoding
+from mmpolyp.cli.options import add_command, add_model, add_scribble_encoding
 from mmpolyp.errors import UserError, raise_problems
 
 
@@ -152,7 +152,7 @@ def _split(args: argparse.Namespace) -> None:
 def _add_suggest(commands: argparse._SubParsersAction) -> None:
     parser = add_command(commands, "suggest", "choose the frames to scribble next, with the model's outlines on them")
     parser.add_argument("pool", type=Path, metavar="POOL", help="a folder of unlabelled frames")
-    parser.add_argument("--model", type=Path, required=True, help="a model.safetensors, or its work folder")
+    add_model(parser)
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder, to open in your tool")
     parser.add_argument("--data", type=Path, help="the set so far: its frames and held-out patients are left out")
     parser.add_argument("--count", type=int, default=50, help="default: 50")

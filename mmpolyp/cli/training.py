@@ -6,15 +6,16 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mmpolyp.cli.options import add_cfg_options, add_command, add_scribble_encoding
+from mmpolyp.cli.options import add_cfg_options, add_command, add_no_images, add_scribble_encoding
 from mmpolyp.errors import UserError
 
 if TYPE_CHECKING:
     from mmengine.config import Config
 
 _RECIPE_HELP = (
-    "a config file, or a shipped recipe. To segment: scribblepolyp (for a GPU), scribblepolyp_cpu, "
-    "scribblepolyp_sunseg, or the baselines sanet_dense and sanet_partial_bce, each also with _cpu or _sunseg. "
+    "a config file, or a shipped recipe. To segment, we recommend scribblepolyp_plus, or scribblepolyp_plus_cpu for "
+    "20 minutes on two cores. The paper's scribblepolyp, and its baselines sanet_dense and sanet_partial_bce, each "
+    "also come with _cpu or _sunseg. "
     "To classify: wl_distill (for a GPU), wl_distill_cpu, wl_distill_cpcpaired"
 )
 
@@ -51,8 +52,11 @@ def add_training_options(parser: argparse.ArgumentParser, command: str = "train"
     )
     parser.add_argument("--resume", action="store_true", help="go on from the last checkpoint in the work folder")
     add_cfg_options(parser)
-    parser.set_defaults(val=None, holdout=None, scribble_encoding=None, positive_class=None, folds=None, stage=None)
+    parser.set_defaults(
+        val=None, holdout=None, scribble_encoding=None, positive_class=None, folds=None, stage=None, init=None
+    )
     if command != "crossval":
+        parser.add_argument("--init", metavar="MODEL", help="fine-tune a model, such as polyp_small, by this recipe")
         segmentation = parser.add_argument_group("segmentation")
         validation = segmentation.add_mutually_exclusive_group()
         validation.add_argument("--val", type=Path, metavar="DATA", help="validation frames, with masks or scribbles")
@@ -72,6 +76,7 @@ def add_training_options(parser: argparse.ArgumentParser, command: str = "train"
         classification.add_argument("--stage", choices=("teacher", "baseline", "student"), help="train this one alone")
     if command == "crossval":
         classification.add_argument("--folds", type=int, metavar="COUNT", help="default: 5")
+        add_no_images(classification)
 
 
 def recipe_with_data(recipe: str, args: argparse.Namespace) -> Config:
@@ -90,6 +95,10 @@ def recipe_with_data(recipe: str, args: argparse.Namespace) -> Config:
         from mmpolyp.workflows.sources import use_data
 
         use_data(cfg, args.data, args.val, args.holdout, args.scribble_encoding)
+    if args.init:
+        from mmpolyp.workflows.fine_tuning import start_from
+
+        start_from(cfg, args.init)
     return cfg
 
 
@@ -148,10 +157,12 @@ def _crossval(args: argparse.Namespace) -> None:
     from mmpolyp.evaluation.diagnosis_text import format_diagnosis
     from mmpolyp.workflows.crossval import crossval
 
-    if summary := crossval(recipe_with_data(args.recipe, args), args.work_dir, args.resume, args.verbose):
+    if summary := crossval(
+        recipe_with_data(args.recipe, args), args.work_dir, args.resume, args.verbose, not args.no_images
+    ):
         difference = summary.pop("student_minus_baseline")
         print(format_diagnosis(summary, "student", difference))
-        print(f"\nIn {args.work_dir}: summary.json, predictions.csv, roc.png, confusion.png and features.png")
+        print(f"\nIn {args.work_dir}: report.html, summary.json, predictions.csv and the pictures")
 
 
 def _config(args: argparse.Namespace) -> None:

@@ -77,6 +77,7 @@ def inference_config(cfg: Config, stage: str, classes: Sequence[str]) -> dict[st
         "modality": STAGES[stage],
         "classes": list(classes),
         "positive_class": positive_class(cfg, classes),
+        "crop_margin": cfg.get("crop_margin", 0.0),
     }
 
 

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from mmpolyp.console import notify
-from mmpolyp.data.files import frame_name, list_files, video_frame_name
+from mmpolyp.data.files import VIDEO_SUFFIXES, frame_name, list_files, video_frame_name
 from mmpolyp.data.frames import Frame
 from mmpolyp.data.images import resize_image, write_image
 from mmpolyp.data.lesions import Box
@@ -18,7 +18,6 @@ from mmpolyp.data.picking import Survey, pick_frames, survey
 from mmpolyp.data.sheets import outline, tile, write_sheet
 from mmpolyp.data.staging import refuse_occupied, staged
 from mmpolyp.data.tables import identifier
-from mmpolyp.data.video import VIDEO_SUFFIXES
 from mmpolyp.errors import UserError, raise_problems
 
 SHEET_FOLDER = "sheets"

@@ -27,7 +27,7 @@ def view_window(rgb: np.ndarray) -> tuple[slice, slice]:
             plain.append((colour - _MOVING, colour + _MOVING))
 
     def picture(pixels: np.ndarray) -> np.ndarray:
-        return ~reduce(np.bitwise_or, (cv2.inRange(pixels, *limits) for limits in plain))
+        return cv2.bitwise_not(reduce(cv2.bitwise_or, (cv2.inRange(pixels, *limits) for limits in plain)))
 
     side = 2 * round(min(grid.shape[:2]) / 40) + 1  # wider than a panel's text
     solid = cv2.morphologyEx(picture(grid), cv2.MORPH_OPEN, np.ones((side, side), np.uint8), borderValue=0)

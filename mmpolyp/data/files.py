@@ -8,6 +8,9 @@ from collections.abc import Container, Iterable, Iterator
 from pathlib import Path, PurePath
 
 IMAGE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
+VIDEO_SUFFIXES = frozenset(
+    {".avi", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ts", ".webm", ".wmv"}
+)
 _SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN"})
 _DIGITS = re.compile(r"[0-9]+")
 
@@ -33,11 +36,13 @@ def frame_name(relative_path: PurePath | str) -> str:
     return unicodedata.normalize("NFC", os.path.splitext(relative_path)[0].replace(os.sep, "/"))  # noqa: PTH122
 
 
-def index_images(folder: Path, skip: Iterable[Path] = ()) -> tuple[dict[str, Path], list[str]]:
+def index_images(
+    folder: Path, skip: Iterable[Path] = (), suffixes: Container[str] = IMAGE_SUFFIXES
+) -> tuple[dict[str, Path], list[str]]:
     """Image files by frame name, and a problem for each name that several files share."""
     by_name = defaultdict(list)
     prefix_length = len(str(folder / "x")) - 1  # `relative_to` would take longer than listing the folder
-    for path in list_files(folder, skip):
+    for path in list_files(folder, skip, suffixes):
         by_name[frame_name(str(path)[prefix_length:])].append(path)
     collisions = [
         f"{' and '.join(map(str, paths))} have the same name but for the extension. Rename or remove one."

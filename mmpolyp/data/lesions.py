@@ -28,6 +28,19 @@ class Box(NamedTuple):
     def fits(self, width: int, height: int) -> bool:
         return min(self.x, self.y) >= 0 and self.x + self.width <= width and self.y + self.height <= height
 
+    def widened(self, margin: float, width: int, height: int) -> "Box":
+        """By that share of its size on each side, within a frame."""
+        across, down = round(margin * self.width), round(margin * self.height)
+        x, y = max(self.x - across, 0), max(self.y - down, 0)
+        return Box(x, y, min(self.x + self.width + across, width) - x, min(self.y + self.height + down, height) - y)
+
+    def overlap(self, other: "Box") -> float:
+        """Intersection over union."""
+        across = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)
+        down = min(self.y + self.height, other.y + other.height) - max(self.y, other.y)
+        shared = max(across, 0) * max(down, 0)
+        return shared / (self.width * self.height + other.width * other.height - shared)
+
     def crop(self, image: np.ndarray) -> np.ndarray:
         return image[self.y : self.y + self.height, self.x : self.x + self.width]
 
@@ -62,6 +75,7 @@ class Lesion:
     patient: str | None = None
     size_mm: float = math.nan
     views: dict[Modality, list[View]] = field(default_factory=lambda: {modality: [] for modality in MODALITIES})
+    centre: str | None = None
 
 
 @dataclass

@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 
 from mmpolyp.data.lesions import MODALITIES, Box, Lesion, LesionListing, View, parse_box
-from mmpolyp.data.tables import identifier, locate, read_rows
+from mmpolyp.data.tables import centre_of, identifier, locate, read_rows
 from mmpolyp.errors import UserError
 
 KEY_COLUMN = "student_image"
@@ -38,6 +38,7 @@ def _add_row(lesions: dict[str, Lesion], row: dict[str, str], folder: Path, wher
     name, label, patient = identifier(row["lesion"]), identifier(row["label"]), identifier(row.get("patient", ""))
     lesion = lesions.setdefault(name, Lesion(name, label, where))
     lesion.patient = lesion.patient or patient or None
+    lesion.centre = lesion.centre or centre_of(row)
     problems = []
     if patient and patient != lesion.patient:
         problems.append(f"lesion {name} has two patients, {lesion.patient} and {patient}. Give each lesion its own id.")

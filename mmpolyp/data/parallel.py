@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from typing import TypeVar
@@ -39,10 +39,12 @@ def map_files(
     return results
 
 
-def map_streams(label: str, work: Callable[[Item], Result], items: Sequence[Item], streams: int) -> Iterator[Result]:
+def map_streams(
+    label: str, work: Callable[[Item], Result], items: Iterable[Item], streams: int, total: int = 0
+) -> Iterator[Result]:
     """For a model's work: one item a thread, and each result as soon as those before it are done."""
     with ThreadPoolExecutor(streams) as pool:
-        yield from progress(label, len(items), _in_order(pool, work, items))
+        yield from progress(label, len(items) if isinstance(items, Sized) else total, _in_order(pool, work, items))
 
 
 def _in_order(pool: Executor, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

@@ -20,6 +20,7 @@ from mmpolyp.storage import write_whole
 MAX_TILES = 48
 _MARK = b"mmpolyp contact sheet"
 POLYP_COLOUR, BACKGROUND_COLOUR, OUTLINE_COLOUR = (255, 240, 0), (0, 120, 255), (0, 255, 96)
+LABEL_COLOUR = (255, 255, 255)
 _SIDE, _CAPTION, _COLUMNS, _GAP = 192, 16, 8, 4
 
 Item = TypeVar("Item")
@@ -30,11 +31,14 @@ def spread(items: Sequence[Item], most: int = MAX_TILES) -> list[Item]:
     return [items[round(place)] for place in np.linspace(0, len(items) - 1, min(most, len(items)))]
 
 
-def outline(rgb: np.ndarray, mask: np.ndarray) -> np.ndarray:
+def outline(rgb: np.ndarray, mask: np.ndarray, colour: tuple[int, int, int] = OUTLINE_COLOUR) -> np.ndarray:
     """The frame with a line around each polyp, which leaves its surface as it is. Mucosa is never this green."""
     contours, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-    thickness = max(round(max(mask.shape) / 300), 1)
-    return cv2.drawContours(rgb.copy(), contours, -1, OUTLINE_COLOUR, thickness, cv2.LINE_AA)
+    return cv2.drawContours(rgb.copy(), contours, -1, colour, line_width(mask.shape), cv2.LINE_AA)
+
+
+def line_width(shape: tuple[int, ...]) -> int:
+    return max(round(max(shape[:2]) / 300), 1)
 
 
 def tile(rgb: np.ndarray, caption: str, labels: np.ndarray | None = None) -> np.ndarray:
@@ -50,15 +54,15 @@ def tile(rgb: np.ndarray, caption: str, labels: np.ndarray | None = None) -> np.
     canvas = Image.new("RGB", (_SIDE + _GAP, _SIDE + _CAPTION + _GAP), (32, 32, 32))
     canvas.paste(Image.fromarray(small), ((_SIDE - size[1]) // 2, _SIDE - size[0]))
     text = caption if len(caption) <= 32 else f"...{caption[-28:]}"
-    ImageDraw.Draw(canvas).text((2, _SIDE + 2), " ".join(text.split()), (230, 230, 230), _font())
+    ImageDraw.Draw(canvas).text((2, _SIDE + 2), " ".join(text.split()), (230, 230, 230), font(10))
     return np.asarray(canvas)
 
 
 @cache
-def _font() -> ImageFont.FreeTypeFont:
+def font(size: int) -> ImageFont.FreeTypeFont:
     """Matplotlib's, found without its slow import. Pillow's own font has no accents."""
     spec = find_spec("matplotlib")
-    return ImageFont.truetype(Path(str(spec and spec.origin)).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf", 10)
+    return ImageFont.truetype(Path(str(spec and spec.origin)).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf", size)
 
 
 def write_sheet(path: Path, tiles: Sequence[np.ndarray], columns: int = _COLUMNS) -> None:

@@ -4,7 +4,7 @@ import csv
 import io
 import os
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from mmpolyp.errors import UserError
@@ -89,11 +89,17 @@ def locate(folder: Path, cell: str) -> Path:
     return folder / next((spelling for spelling in spellings if os.path.lexists(folder / spelling)), text)
 
 
+def as_text(cell: str) -> str:
+    """What a spreadsheet would run as a formula gets an apostrophe before it."""
+    return f"'{cell}" if cell.startswith(_FORMULA_STARTS) else cell
+
+
 def write_rows(path: Path, rows: Iterable[Sequence[object]]) -> None:
-    """A CSV that spreadsheets open as UTF-8. Text that they would run as a formula gets an apostrophe before it."""
+    """A CSV that spreadsheets open as UTF-8."""
     stream = io.StringIO()
-    csv.writer(stream).writerows(
-        [f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell for cell in row]
-        for row in rows
-    )
+    csv.writer(stream).writerows([as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
     write_whole(path, stream.getvalue().encode("utf-8-sig", errors="surrogateescape"))
+
+
+def centre_of(row: Mapping[str, str]) -> str | None:
+    return next((identifier(row[column]) for column in ("centre", "center", "hospital") if column in row), None)

@@ -10,6 +10,7 @@ from mmpolyp.data.lesions import MODALITIES, Lesion
 from mmpolyp.deploy.classifier import Classifier
 from mmpolyp.deploy.interfaces import crop_of
 from mmpolyp.evaluation.figures import draw_feature_maps
+from mmpolyp.storage import write_whole
 
 _COLUMNS = 6
 
@@ -34,7 +35,7 @@ def draw_alignment(
         "Teacher": _strength(teacher, rich),
         "Teacher's frame": rich,
     }
-    draw_feature_maps(path, [lesion.label for lesion in shown], rows)
+    write_whole(path, draw_feature_maps([lesion.label for lesion in shown], rows))
 
 
 def _strength(classifier: Classifier, crops: Sequence[np.ndarray]) -> list[np.ndarray]:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
@@ -15,6 +16,7 @@ from mmpolyp.data.field_of_view import view_window
 from mmpolyp.data.images import read_image, to_rgb
 from mmpolyp.data.lesions import Box, Lesion, Modality, views_of
 from mmpolyp.data.parallel import worker_count
+from mmpolyp.deploy.polyps import Polyp, find_polyps
 from mmpolyp.errors import UserError
 from mmpolyp.evaluation.diagnosis import Predictions
 
@@ -53,6 +55,11 @@ class Segmentation:
     """float32, from 0 to 1."""
     mask: np.ndarray
     """bool, True on polyp."""
+
+    @cached_property
+    def polyps(self) -> list[Polyp]:
+        """The mask's connected regions, largest first."""
+        return find_polyps(self.mask, self.probability)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.array(self.mask, dtype)
@@ -94,6 +101,8 @@ class BaseClassifier(ABC):
         self.classes: list[str] = config["classes"]
         self.positive_class: str | None = config["positive_class"]
         self.modality: Modality = config["modality"]
+        self.crop_margin: float | None = config.get("crop_margin", 0.0)
+        """What its training crops show around a polyp, as a share of the polyp's side. None is whole frames."""
 
     @abstractmethod
     def probabilities(self, crops: Sequence[np.ndarray]) -> np.ndarray:

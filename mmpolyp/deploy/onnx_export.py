@@ -93,7 +93,7 @@ def _serialised(loaded: Any, size: tuple[int, int]) -> bytes:
         node.metadata_props.clear()  # stack traces, with this machine's paths
     config = {"format_version": FORMAT_VERSION, "task": loaded.task, "size": size}
     if loaded.task == "classification":
-        config.update(classes=loaded.classes, positive_class=loaded.positive_class, modality=loaded.modality)
+        config.update({key: getattr(loaded, key) for key in ("classes", "positive_class", "modality", "crop_margin")})
     else:
         config.update(
             threshold=loaded.threshold, align_corners=loaded.model.align_corners, crop_to_view=loaded.crops_to_view

@@ -1,6 +1,7 @@
 """Hooks that make a run repeatable, visible and safe to trust."""
 
 import random
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,10 @@ from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
 from mmpolyp.console import notify, progress
+from mmpolyp.engine.model_file import read_model
 from mmpolyp.engine.randomness import step_rng
+from mmpolyp.engine.weights import check_fit, weights_of
+from mmpolyp.engine.wrappers import unwrapped
 from mmpolyp.errors import UserError
 from mmpolyp.registry import HOOKS
 
@@ -26,6 +30,25 @@ class StepSeedHook(Hook):
         random.seed(seed)
         np.random.seed(seed)
         torch.manual_seed(seed)
+
+
+@HOOKS.register_module()
+class InitialWeightsHook(Hook):
+    """Starts a run from a model file. A classifier's last layer starts anew, as the classes may be others."""
+
+    priority = "HIGHEST"
+
+    def __init__(self, path: str) -> None:
+        self.path = Path(path)
+
+    def before_train(self, runner: Runner) -> None:
+        if runner.iter == 0:
+            weights, _ = read_model(self.path)
+            for name, part in unwrapped(runner.model).named_children():
+                if name != "head" and any(key.startswith(f"{name}.") for key in weights):
+                    own = weights_of(weights, f"{name}.")
+                    check_fit(unwrapped(part), own, self.path, f"the recipe's {name}", exact=True)
+                    unwrapped(part).load_state_dict(own, strict=False)
 
 
 @HOOKS.register_module()

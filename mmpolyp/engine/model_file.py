@@ -40,7 +40,7 @@ def read_model(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
     try:
         with safetensors.safe_open(path, "pt") as file:
             metadata = file.metadata() or {}
-            weights = {key: file.get_tensor(key) for key in file.offset_keys()}
+            weights = {key: _widened(file.get_tensor(key)) for key in file.offset_keys()}
         version = int(metadata["format_version"])
     except (safetensors.SafetensorError, KeyError, ValueError):
         raise UserError(
@@ -53,6 +53,10 @@ def read_model(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
     except (KeyError, ValueError) as error:
         raise UserError(f"{path} has a config that cannot be used: {error}") from None
     return weights, without_weight_sources(config)
+
+
+def _widened(tensor: Tensor) -> Tensor:
+    return tensor.float() if tensor.is_floating_point() else tensor
 
 
 def _only_registered_types(node: dict[str, Any]) -> dict[str, Any]:

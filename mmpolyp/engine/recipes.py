@@ -2,7 +2,7 @@
 
 import argparse
 import difflib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +59,13 @@ def dataset_config(cfg: Config, part: str) -> dict[str, Any]:
     while "dataset" in dataset:
         dataset = dataset["dataset"]
     return dataset
+
+
+def pipeline_steps(pipeline: Sequence[dict[str, Any]] | None) -> Iterator[dict[str, Any]]:
+    """With those that stand inside another, as in `Cached`."""
+    for step in pipeline or ():
+        yield step
+        yield from pipeline_steps(step.get("transforms"))
 
 
 def preprocessing_steps(recipe: Mapping[str, Any]) -> list[dict[str, Any]]:

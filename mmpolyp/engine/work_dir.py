@@ -1,14 +1,13 @@
 """The work folder: one run at a time, and never a new run over an old one."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
-from filelock import FileLock, Timeout
 from mmengine.dist import barrier, is_main_process
 
 from mmpolyp.errors import UserError
-from mmpolyp.storage import read_versioned_json, write_versioned_json
+from mmpolyp.storage import locked, read_versioned_json, write_versioned_json
 
 SPLIT_FILE = "split.json"
 SPLIT_FORMAT_VERSION = 1
@@ -39,19 +38,9 @@ def refuse_overwriting(work_dir: Path, resume: bool) -> None:
 
 @contextmanager
 def occupied(work_dir: Path) -> Iterator[None]:
-    """Hold the folder against other runs. The system drops the lock when a process dies."""
-    lock = FileLock(work_dir / ".lock", timeout=0)
-    if is_main_process():
-        work_dir.mkdir(parents=True, exist_ok=True)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise UserError(f"Another run is using {work_dir}. Choose another --work-dir.") from None
-    try:
+    with locked(work_dir, "--work-dir") if is_main_process() else nullcontext():
         barrier()
         yield
-    finally:
-        lock.release()
 
 
 def record_split(work_dir: Path, names: dict[str, list[str]]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from mmpolyp.evaluation.diagnosis import MEASURES, Scores
 
-_TITLES = dict(zip(MEASURES, ("AUC", "Accuracy", "Sensitivity", "Specificity", "PPV", "NPV"), strict=True))
+TITLES = dict(zip(MEASURES, ("AUC", "Accuracy", "Sensitivity", "Specificity", "PPV", "NPV"), strict=True))
 # For adenoma against the rest, in polyps of up to 5 mm.
 THRESHOLDS = {
     "ASGE PIVI": {"npv": 0.9},
@@ -31,19 +31,19 @@ def format_diagnosis(models: Mapping[str, Scores], judged: str, difference: Scor
             f"{positive}. 95% intervals by {scores['intervals_by']}.",
             _table(f"{scores['images']} frames", columns),
             _table(f"{scores['per_lesion']['lesions']} lesions", lesion_columns),
-            *([_thresholds(scores, judged)] if scores["positive_class"] else []),
+            *([format_thresholds(scores, judged)] if scores["positive_class"] else []),
         ]
     )
 
 
 def _table(corner: str, columns: Mapping[str, Scores]) -> str:
     rows = [[corner, *columns]]
-    for measure, title in _TITLES.items():
+    for measure, title in TITLES.items():
         rows.append([title, *(format_value(column, measure, "confusion" not in column) for column in columns.values())])
     return "\n".join((f"{title:<14}" + "".join(f"{cell:<23}" for cell in cells)).rstrip() for title, *cells in rows)
 
 
-def _thresholds(scores: Scores, judged: str) -> str:
+def format_thresholds(scores: Scores, judged: str) -> str:
     small = scores.get("up_to_5_mm")
     if small:
         lines = [f"Clinical thresholds, beside the {judged} on the {small['lesions']} lesions of up to 5 mm:"]
@@ -54,7 +54,7 @@ def _thresholds(scores: Scores, judged: str) -> str:
         ]
     for name, minimums in THRESHOLDS.items():
         terms = [
-            f"{_TITLES[measure]} {format_value(small or scores['per_lesion'], measure)} against {minimum:.2f}"
+            f"{TITLES[measure]} {format_value(small or scores['per_lesion'], measure)} against {minimum:.2f}"
             for measure, minimum in minimums.items()
         ]
         lines.append(f"  {name}: {', '.join(terms)}" + (f": {verdict(small, minimums)}" if small else ""))

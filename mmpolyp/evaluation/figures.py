@@ -1,19 +1,18 @@
-"""Pictures of a classifier's results."""
+"""Pictures of a classifier's results, as PNG files."""
 
 import io
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
-from sklearn.metrics import roc_curve
 
 from mmpolyp.evaluation.diagnosis import Predictions, Scores, point_scores
-from mmpolyp.storage import write_whole
 
 
-def draw_roc(path: Path, models: Mapping[str, Predictions], positive: str | None) -> None:
+def draw_roc(models: Mapping[str, Predictions], positive: str | None) -> bytes:
     """One panel for the positive class of two, else one for each class against the rest."""
+    from sklearn.metrics import roc_curve  # slow to import, and a segmenter's report has no use for it
+
     classes = next(iter(models.values())).classes
     shown = [positive or classes[1]] if len(classes) == 2 else classes
     figure = Figure(figsize=(4.6 * len(shown), 4.6), layout="constrained")
@@ -24,15 +23,15 @@ def draw_roc(path: Path, models: Mapping[str, Predictions], positive: str | None
             if 0 < is_class.sum() < len(is_class):
                 false_rate, true_rate, _ = roc_curve(is_class, predictions.probabilities[:, classes.index(name)])
                 auc = f", AUC {point_scores(predictions, None)['auc']:.3f}" if len(classes) == 2 else ""
-                axes.plot(false_rate, true_rate, label=title + auc)
+                axes.plot(false_rate, true_rate, label=" " + literal(title) + auc)
                 axes.legend(loc="lower right")
         axes.set(xlabel="1 - specificity", ylabel="Sensitivity", aspect="equal")
-        axes.set_title(f"{_literal(name)}, per frame")
-    _save(figure, path)
+        axes.set_title(f"{literal(name)}, per frame")
+    return png_of(figure)
 
 
-def draw_confusion(path: Path, models: Mapping[str, Scores]) -> None:
-    classes = [_literal(name) for name in next(iter(models.values()))["classes"]]
+def draw_confusion(models: Mapping[str, Scores]) -> bytes:
+    classes = [literal(name) for name in next(iter(models.values()))["classes"]]
     side = 2.6 + 0.6 * len(classes)
     figure = Figure(figsize=(side * len(models), side), layout="constrained")
     for axes, (title, scores) in zip(figure.subplots(1, len(models), squeeze=False)[0], models.items(), strict=True):
@@ -44,12 +43,12 @@ def draw_confusion(path: Path, models: Mapping[str, Scores]) -> None:
             axes.text(column, row, f"{count}\n{shares[row, column]:.0%}", ha="center", va="center", color=colour)
         axes.set_xticks(range(len(classes)), classes, rotation=20, ha="right")
         axes.set_yticks(range(len(classes)), classes)
-        axes.set(title=f"{title}, per frame", xlabel="Predicted", ylabel="True")
+        axes.set(title=f"{literal(title)}, per frame", xlabel="Predicted", ylabel="True")
         axes.label_outer()
-    _save(figure, path)
+    return png_of(figure)
 
 
-def draw_feature_maps(path: Path, labels: Sequence[str], rows: Mapping[str, Sequence[np.ndarray]]) -> None:
+def draw_feature_maps(labels: Sequence[str], rows: Mapping[str, Sequence[np.ndarray]]) -> bytes:
     """A column a lesion. Each row holds RGB crops or maps of one value a cell."""
     figure = Figure(figsize=(1.7 * len(labels) + 0.6, 1.7 * len(rows) + 0.3), layout="constrained")
     grid = figure.subplots(len(rows), len(labels), squeeze=False)
@@ -59,16 +58,16 @@ def draw_feature_maps(path: Path, labels: Sequence[str], rows: Mapping[str, Sequ
             axes.set(xticks=[], yticks=[])
         row[0].set_ylabel(title)
     for axes, label in zip(grid[0], labels, strict=True):
-        axes.set_title(_literal(label), fontsize=10)
-    _save(figure, path)
+        axes.set_title(literal(label), fontsize=10)
+    return png_of(figure)
 
 
-def _literal(text: str) -> str:
+def literal(text: str) -> str:
     """Matplotlib reads text between dollar signs as a formula."""
     return text.replace("$", r"\$")
 
 
-def _save(figure: Figure, path: Path) -> None:
+def png_of(figure: Figure) -> bytes:
     stream = io.BytesIO()
     figure.savefig(stream, format="png", dpi=130)
-    write_whole(path, stream.getvalue())
+    return stream.getvalue()

@@ -13,8 +13,8 @@ from mmpolyp.evaluation.intervals import bootstrap
 from mmpolyp.evaluation.protocols import MEASURES, PROTOCOLS, Protocol, has_false_alarm
 
 Scores = dict[str, Any]
-_TITLES = dict(zip(MEASURES, ("Dice", "IoU", "Precision", "Recall", "MAE"), strict=True))
-_TITLES |= {"s_measure": "S-measure", "e_measure": "E-measure", "weighted_f": "Weighted F", "hd95": "HD95, px"}
+TITLES = dict(zip(MEASURES, ("Dice", "IoU", "Precision", "Recall", "MAE"), strict=True))
+TITLES |= {"s_measure": "S-measure", "e_measure": "E-measure", "weighted_f": "Weighted F", "hd95": "HD95, px"}
 
 
 def find_protocol(name: str) -> Protocol:
@@ -59,14 +59,19 @@ def compute_scores(
     return scores
 
 
-def format_scores(scores: Scores) -> str:
+def scoring_notes(scores: Scores) -> list[str]:
     heading = f"{scores['images']} images, protocol {scores['protocol']}"
     if scores["intervals"]:
         heading += f", 95% bootstrap intervals by {scores['intervals_by']}"
     lines = [heading]
     if scores["reference"] == "scribble":
         lines.append("Scored on stroke pixels alone, which runs higher than scores against masks.")
-    for measure, title in _TITLES.items():
+    return lines
+
+
+def format_scores(scores: Scores) -> str:
+    lines = scoring_notes(scores)
+    for measure, title in TITLES.items():
         if measure not in scores:
             continue
         value = "undefined" if scores[measure] is None else f"{scores[measure]:.4f}"

@@ -9,6 +9,7 @@ with quiet_imports():
     from mmpolyp.seg.alignments import AffinityAlignment, ForwardPass, LocalGlobalAlignment, ScaleAlignment
     from mmpolyp.seg.augments import ColourExchange, FlipAndTurn, MultiScale, RotateAndZoom, ScopeJitter
     from mmpolyp.seg.datasets import PolypDataset, SunSegDataset
+    from mmpolyp.seg.drawing_hook import DrawPredictionsHook
     from mmpolyp.seg.far_background import FarBackgroundAlignment, MarkFarBackground
     from mmpolyp.seg.head import PyramidHead, SANetHead
     from mmpolyp.seg.losses import BCEDiceLoss, MixedLabelLoss, PartialBCELoss
@@ -31,6 +32,7 @@ __all__ = [
     "ColourExchange",
     "ConsistencySegmentor",
     "CopyPaste",
+    "DrawPredictionsHook",
     "DualDecoderAlignment",
     "FarBackgroundAlignment",
     "FlipAndTurn",

@@ -17,16 +17,20 @@ from mmpolyp.deploy.loading import StoredModel
 from mmpolyp.engine.runners import join_processes
 from mmpolyp.engine.work_dir import holds_run, occupied, refuse_overwriting
 from mmpolyp.errors import UserError
-from mmpolyp.evaluation.diagnosis import Predictions, Scores, paired_difference, point_scores, score_predictions
+from mmpolyp.evaluation.diagnosis import Predictions, Scores, paired_difference, point_scores
 from mmpolyp.evaluation.figures import draw_confusion, draw_roc
-from mmpolyp.storage import write_versioned_json
+from mmpolyp.evaluation.report.classifiers import write_report
+from mmpolyp.evaluation.trial import ClassifierTrial
+from mmpolyp.storage import write_versioned_json, write_whole
 from mmpolyp.workflows.distill import Distillation, check_lesions, seed_of
 
 FOLDS_FILE, SUMMARY_FILE = "folds.json", "summary.json"
 SUMMARY_FORMAT_VERSION = 1
 
 
-def crossval(cfg: Config, work_dir: Path, resume: bool = False, verbose: bool = False) -> Scores | None:
+def crossval(
+    cfg: Config, work_dir: Path, resume: bool = False, verbose: bool = False, images: bool = True
+) -> Scores | None:
     """The summary, in the first process. Leaves it in `work_dir`, with predictions, pictures and each fold's models."""
     refuse_overwriting(work_dir, resume)
     if holds_run(work_dir) and not (work_dir / FOLDS_FILE).is_file():
@@ -49,29 +53,35 @@ def crossval(cfg: Config, work_dir: Path, resume: bool = False, verbose: bool = 
             if is_main_process():
                 for checkpoint in run.work_dir.glob("*/*.pth"):  # gigabytes a fold, and its models are saved
                     checkpoint.unlink()
-        return _report(runs, folds, positive_class(cfg, data.classes), work_dir) if is_main_process() else None
+        return _report(runs, folds, positive_class(cfg, data.classes), work_dir, images) if is_main_process() else None
 
 
-def _report(runs: Sequence[Distillation], folds: Sequence[list[Lesion]], positive: str | None, out: Path) -> Scores:
+def _report(
+    runs: Sequence[Distillation], folds: Sequence[list[Lesion]], positive: str | None, out: Path, images: bool
+) -> Scores:
     by_fold: dict[str, list[Predictions]] = {stage: [] for stage in STAGES}
     for run, fold in zip(runs, folds, strict=True):
         models = {stage: Classifier(StoredModel.read(run.model_path(stage))) for stage in STAGES}
         for stage, model in models.items():
             by_fold[stage].append(model.predict_lesions(fold))
-        if run is runs[0]:
+        if images and run is runs[0]:
             draw_alignment(out / "features.png", fold, **models)
 
     pooled = {stage: _pooled(parts) for stage, parts in by_fold.items()}
+    trials = {
+        stage: ClassifierTrial(
+            pooled[stage], [view for fold in folds for _, view in views_of(fold, modality)], positive
+        )
+        for stage, modality in reversed(STAGES.items())
+    }
     summary = {
-        stage: {
-            **score_predictions(pooled[stage], positive),
-            "folds": [point_scores(part, positive) for part in by_fold[stage]],
-        }
+        stage: {**trials[stage].scores, "folds": [point_scores(part, positive) for part in by_fold[stage]]}
         for stage in STAGES
     }
     _write_predictions(out / "predictions.csv", folds, by_fold)
-    draw_roc(out / "roc.png", pooled, positive)
-    draw_confusion(out / "confusion.png", summary)
+    write_whole(out / "roc.png", draw_roc(pooled, positive))
+    write_whole(out / "confusion.png", draw_confusion(summary))
+    write_report(out / "report.html", trials, {"fold 1": runs[0].work_dir}, images)
     summary["student_minus_baseline"] = paired_difference(pooled["student"], pooled["baseline"], positive)
     write_versioned_json(out / SUMMARY_FILE, SUMMARY_FORMAT_VERSION, summary)
     return summary

@@ -1,6 +1,5 @@
 """The whole path on simulated frames, with no download."""
 
-import itertools
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,13 +11,16 @@ from mmpolyp.data.layouts import list_frames
 from mmpolyp.data.phantoms import write_phantoms
 from mmpolyp.data.sets import LabelledSet, checked_set, labels_of
 from mmpolyp.data.sheets import tile, write_sheet
-from mmpolyp.deploy.batch import predict_files, score_model
+from mmpolyp.deploy.batch import predict_files
+from mmpolyp.deploy.finder import PolypFinder
 from mmpolyp.deploy.loading import StoredModel
 from mmpolyp.deploy.outputs import plan_jobs
 from mmpolyp.deploy.segmenter import Segmenter
+from mmpolyp.deploy.trials import try_segmenter
 from mmpolyp.engine.recipes import load_recipe
 from mmpolyp.errors import UserError
 from mmpolyp.evaluation.scores import Scores
+from mmpolyp.storage import unused_path
 from mmpolyp.workflows.sources import use_data
 from mmpolyp.workflows.train import train
 
@@ -28,7 +30,7 @@ _TRAIN_FRAMES, _TEST_FRAMES, _SHEET_COLUMNS = 200, 24, 6
 def run_demo(out: Path | None = None, options: Sequence[str] = ()) -> tuple[Path, Scores]:
     """The folder that holds the results, and the scores on frames that training never saw."""
     cfg = load_recipe("demo", options)
-    out = out or _unused_folder()
+    out = out or unused_path(Path("mmpolyp-demo"))
     if out.exists() and (out.is_file() or any(out.iterdir())):
         raise UserError(f"{out} is not an empty folder. Choose another --out.")
     notify(f"Drawing simulated frames in {out / 'data'}")
@@ -37,15 +39,10 @@ def run_demo(out: Path | None = None, options: Sequence[str] = ()) -> tuple[Path
 
     use_data(cfg, out / "data/train")
     segmenter = Segmenter(StoredModel.read(train(cfg, out / "run").path))
-    predict_files(plan_jobs(out / "data/test/images", out, overwrite=False), out, segmenter)
+    predict_files(plan_jobs(out / "data/test/images", out, overwrite=False), out, PolypFinder(segmenter))
     train_set, test_set = (checked_set(list_frames(out / "data" / part)) for part in ("train", "test"))
     write_sheet(out / "overview.png", _overview(segmenter, train_set, test_set), _SHEET_COLUMNS)
-    return out, score_model(segmenter, test_set)
-
-
-def _unused_folder() -> Path:
-    numbered = (Path(f"mmpolyp-demo-{number}") for number in itertools.count(2))
-    return next(path for path in itertools.chain([Path("mmpolyp-demo")], numbered) if not path.exists())
+    return out, try_segmenter(segmenter, test_set).scores
 
 
 def _overview(segmenter: Segmenter, train_set: LabelledSet, test_set: LabelledSet) -> list[np.ndarray]:

@@ -16,6 +16,7 @@ from mmpolyp.engine.runners import join_processes
 from mmpolyp.engine.work_dir import GUIDE_FOLDER, holds_stages, occupied, record_split, refuse_overwriting
 from mmpolyp.errors import UserError
 from mmpolyp.seg.plain import inference_config, inference_weights
+from mmpolyp.workflows.fine_tuning import start_from
 from mmpolyp.workflows.pseudo_labels import run_labeller
 from mmpolyp.workflows.sources import check_data, frame_names
 
@@ -77,7 +78,9 @@ def guide_recipe(cfg: Config) -> Config:
         else:
             guide.val_dataloader = guide.val_evaluator = guide.val_cfg = None
     guide.update({key: cfg[key] for key in ("randomness", "launcher") if key in cfg})
-    if (backbone := cfg.model.backbone).get("model_name") == guide.model.backbone.get("model_name", ""):
+    if cfg.get("init"):
+        start_from(guide, cfg.init)
+    elif (backbone := cfg.model.backbone).get("model_name") == guide.model.backbone.get("model_name", ""):
         guide.model.backbone.pretrained = backbone.get("pretrained", True)
     if "max_iters" in guide.train_cfg and "max_iters" in cfg.train_cfg:
         guide.train_cfg.max_iters = min(guide.train_cfg.max_iters, cfg.train_cfg.max_iters)

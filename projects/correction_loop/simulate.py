@@ -13,10 +13,10 @@ from mmpolyp.data.frames import Frame
 from mmpolyp.data.layouts import list_frames
 from mmpolyp.data.manifest import write_manifest
 from mmpolyp.data.sets import checked_set
-from mmpolyp.deploy.batch import score_model
 from mmpolyp.deploy.loading import StoredModel
 from mmpolyp.deploy.segmenter import Segmenter
 from mmpolyp.deploy.suggestions import most_useful, uncertainty
+from mmpolyp.deploy.trials import try_segmenter
 from mmpolyp.engine.recipes import load_recipe
 from mmpolyp.workflows.sources import use_data
 from mmpolyp.workflows.train import train
@@ -51,7 +51,8 @@ def one_seed(args: argparse.Namespace, seed: int) -> dict[str, dict[str, float]]
         models[name] = trained_on(start + chosen, args.work_dir / f"seed{seed}/{name}", seed, args.steps)
     sets = {name: checked_set(list_frames(args.data / name)) for name in VALIDATION_SETS}
     return {
-        name: {part: score_model(model, data)["dice"] for part, data in sets.items()} for name, model in models.items()
+        name: {part: try_segmenter(model, data).scores["dice"] for part, data in sets.items()}
+        for name, model in models.items()
     }
 
 

@@ -17,11 +17,9 @@ from typing import Any
 from study_data import STROKES, Folders, SunSeg
 
 from mmpolyp.cli import main as mmpolyp
-from mmpolyp.data.layouts import list_frames
-from mmpolyp.data.sets import checked_set
-from mmpolyp.deploy.batch import score_model
 from mmpolyp.deploy.interfaces import RunOptions
-from mmpolyp.deploy.opening import open_model
+from mmpolyp.deploy.trials import run_trial
+from mmpolyp.evaluation.mistakes import MISTAKES
 from mmpolyp.storage import write_whole
 
 MEASURES = ("iou", "precision", "recall")
@@ -89,8 +87,8 @@ class Run:
         figures = json.loads(stored.read_text()) if stored.exists() else self.train()
         for name in [name for name in sets if name not in figures]:
             folder, split = self.data.scored(name)
-            segmenter: Any = open_model(self.folder, RunOptions())
-            figures[name] = score_model(segmenter, checked_set(list_frames(folder, split), "auto", split))
+            trial: Any = run_trial(self.folder / "model.safetensors", folder, RunOptions(), split)
+            figures[name] = {**trial.scores, "mistakes": trial.mistakes}
             write_whole(stored, json.dumps(figures).encode())
         return figures
 
@@ -103,12 +101,13 @@ def in_own_process(run: Run, sets: tuple[str, ...]) -> dict[str, Any]:
 
 def table(results: dict[str, list[dict[str, Any]]], name: str) -> str:
     """With one seed, Dice has its 95% interval. With several, each measure is their mean, and each Dice is listed."""
-    lines = [[f"`{name}`", "Dice", "IoU", "Precision", "Recall", "Minutes"], ["---"] * 6]
+    lines = [[f"`{name}`", "Dice", "IoU", "Precision", "Recall", *MISTAKES, "Minutes"], ["---"] * 10]
     for title, runs in results.items():
         scores = [run[name] for run in runs]
         spread = scores[0]["intervals"].get("dice", []) if len(runs) == 1 else [each["dice"] for each in scores]
         dice, *others = (f"{statistics.mean(each[key] for each in scores):.3f}" for key in ("dice", *MEASURES))
         dice += (" [{}]" if len(runs) == 1 else " ({})").format(", ".join(f"{value:.3f}" for value in spread))
+        others += [f"{statistics.mean(each['mistakes'][kind] for each in scores):.3f}" for kind in MISTAKES]
         minutes = [run["minutes"] for run in runs if "minutes" in run]
         lines.append([title, dice, *others, f"{statistics.mean(minutes):.1f}" if minutes else ""])
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)

@@ -1,34 +1,16 @@
-import functools
-import http.server
-import threading
-from pathlib import Path
-
 import numpy as np
 import pytest
 import torch
 from mmengine.logging import HistoryBuffer
+from support import Touches
 
 from mmpolyp.engine.checkpoints import latest_checkpoint, read_checkpoint
 from mmpolyp.errors import UserError
 
 
-class Touches:
-    def __init__(self, path):
-        self.path = path
-
-    def __reduce__(self):
-        return Path.touch, (self.path,)
-
-
 @pytest.fixture
-def served(tmp_path, monkeypatch):
-    monkeypatch.setenv("TORCH_HOME", str(tmp_path / "cache"))
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
+def served(serve):
+    return serve()
 
 
 def test_pickle_that_calls_a_function_is_refused_from_a_file_and_a_url(tmp_path, served):

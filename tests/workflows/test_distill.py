@@ -8,6 +8,7 @@ from support import REPOSITORY, TINY_CLASSIFIER, python, same_weights, save, wei
 
 import mmpolyp
 from mmpolyp.data.images import read_image
+from mmpolyp.data.lesions import Box
 from mmpolyp.engine.recipes import load_recipe
 from mmpolyp.errors import UserError
 from mmpolyp.registry import MODELS
@@ -44,7 +45,13 @@ def test_each_outlined_polyp_gets_a_class(cli, trained, distilled, phantoms, tmp
     frame = phantoms.val / "images/phantom_000.png"
     cli("predict", frame, "--model", trained, "--classifier", distilled, "--out", tmp_path)
     polyp = json.loads((tmp_path / "results.jsonl").read_text())["polyps"][0]
-    assert polyp["probabilities"] == mmpolyp.load(distilled)(frame, polyp["box"]).probabilities
+    assert (
+        polyp["probabilities"] == mmpolyp.load(distilled)(frame, Box(*polyp["box"]).widened(0.1, 80, 80)).probabilities
+    )
+    likeliest = max(polyp["probabilities"], key=polyp["probabilities"].get)
+    for least, label in ((0, likeliest), (polyp["probabilities"][likeliest] + 1e-12, "uncertain")):
+        found = mmpolyp.load(trained, classifier=distilled, min_confidence=least)(frame).polyps[0]
+        assert (found.label, found.probabilities) == (label, polyp["probabilities"])
 
 
 def test_stages_one_by_one_give_the_same_model(cli, pairs, tmp_path):

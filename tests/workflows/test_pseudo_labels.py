@@ -6,10 +6,12 @@ from mmengine.registry import MODELS
 from PIL import Image
 from support import QUICK, steps
 
+import mmpolyp
 from mmpolyp.data.encodings import SUNSEG
 from mmpolyp.data.images import read_image
 from mmpolyp.data.labels import read_labels, read_mask
 from mmpolyp.data.prompts import polyp_strokes, spread_points
+from mmpolyp.engine.recipes import load_recipe
 from mmpolyp.errors import UserError
 from mmpolyp.seg import SamLabeller
 
@@ -52,6 +54,29 @@ def test_sam_outlines_a_real_polyp(real_data, tmp_path):
     strokes = read_labels(real_data / f"polyps/train/scribbles/{frame.stem}.png", "scribble", SUNSEG)
     with pytest.raises(UserError, match="could not be loaded"):
         SamLabeller(str(tmp_path))(read_image(frame), strokes)
-    mask = SamLabeller("facebook/sam2.1-hiera-tiny")(read_image(frame), strokes)
+    mask = SamLabeller("facebook/sam2.1-hiera-tiny", size=512)(read_image(frame), strokes)
     assert mask[strokes == 1].mean() > 0.9 and mask[strokes == 0].mean() < 0.1
     assert mask.sum() > 5 * (strokes == 1).sum()
+
+
+@MODELS.register_module()
+class NotTheGuide:
+    def __call__(self, rgb, strokes, guide):
+        return ~guide
+
+
+def test_a_guide_is_trained_first_and_its_mask_reaches_the_labeller(train, phantoms, tmp_path):
+    recipe = tmp_path / "guide.py"
+    recipe.write_text(load_recipe("demo", QUICK).pretty_text)
+    network = ["model.backbone.pretrained=False", "model.backbone.depth=10", "model.backbone.embed_dim=48"]
+    options = [*steps(2), *network, "model.decode_head.in_channels=[48,48,48]", "pseudo_labeller.type=NotTheGuide"]
+    train(*options, f"guide={recipe}", recipe="scribblepolyp_plus", flags=["--holdout", 0])
+    is_free = read_labels(phantoms.train / "scribbles/phantom_000.png", "scribble", SUNSEG) == 255
+    guided = mmpolyp.load(tmp_path / "run/guide")(phantoms.train / "images/phantom_000.png").mask
+    assert np.array_equal(read_mask(tmp_path / "run/pseudo_labels/phantom_000.png")[is_free], ~guided[is_free])
+
+
+def test_the_small_recipe_learns_a_finished_models_masks(train, trained, phantoms, tmp_path):
+    train(*steps(2), "model.backbone.pretrained=False", f"guide={trained}", recipe="scribblepolyp_small")
+    assert len(list((tmp_path / "run/pseudo_labels").iterdir())) == 8
+    assert not (tmp_path / "run/guide").exists() and mmpolyp.load(tmp_path / "run").crops_to_view

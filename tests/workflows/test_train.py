@@ -3,20 +3,11 @@ import shutil
 
 import pytest
 import torch
-from support import QUICK, REPOSITORY, interrupt_at, same_weights, steps, weights
+from support import REPOSITORY, interrupt_at, same_weights, steps, weights
 
 import mmpolyp
 from mmpolyp.data.phantoms import write_phantoms
 from mmpolyp.engine.work_dir import occupied
-
-
-@pytest.fixture
-def train(cli, phantoms, tmp_path):
-    def run(*options, recipe="demo", data=phantoms.train, folder="run", flags=(), fails=False):
-        where = ["--data", data, "--work-dir", tmp_path / folder]
-        return cli("train", recipe, *where, *flags, "--cfg-options", *QUICK, *options, fails=fails)
-
-    return run
 
 
 def test_resumed_run_ends_as_an_uninterrupted_one(train, cli, tmp_path):
@@ -68,7 +59,10 @@ def test_diverged_run_stops(train, tmp_path):
     assert not (tmp_path / "run/model.safetensors").exists()
 
 
-@pytest.mark.parametrize("recipe", ["scribblepolyp", "scribblepolyp_cpu", "sanet_partial_bce_cpu", "sanet_dense_cpu"])
+@pytest.mark.parametrize(
+    "recipe",
+    ["scribblepolyp", "scribblepolyp_cpu", "sanet_partial_bce_cpu", "sanet_dense_cpu", "scribblepolyp_plus_cpu"],
+)
 def test_shipped_recipe_trains(train, tmp_path, recipe):
     write_phantoms(tmp_path / "data", 2, seed=0, size=64)
     train(*steps(1), "model.backbone.pretrained=False", recipe=recipe, data=tmp_path / "data")
