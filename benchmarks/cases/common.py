@@ -9,13 +9,17 @@ from typing import Any
 
 import torch
 from interleaving import Lap
+from mmengine.config import ConfigDict
 from mmengine.device import get_device
 from mmengine.hooks import Hook
+from mmengine.registry import MODELS, init_default_scope
 from mmengine.runner import Runner
 
 from mmpolyp.data.parallel import usable_cores
 from mmpolyp.data.phantoms import write_phantoms
+from mmpolyp.engine.model_file import save_model
 from mmpolyp.engine.precision import has_fast_bf16
+from mmpolyp.engine.recipes import is_classification, load_recipe
 
 FRAMES = 256
 DEVICE = get_device()
@@ -50,6 +54,22 @@ def _cpu_name() -> str:
 
 def frames(folder: Path) -> list[Path]:
     return sorted((folder / "frames/images").iterdir())
+
+
+def write_untrained(recipe: str, folder: Path) -> Path:
+    """A recipe's model file, with random weights."""
+    cfg = load_recipe(recipe)
+    if is_classification(cfg):
+        from mmpolyp.cls import stages
+
+        config = stages.inference_config(cfg, "student", ["adenoma", "hyperplastic"])
+    else:
+        from mmpolyp.seg import plain
+
+        config = plain.inference_config(cfg)
+    init_default_scope(cfg.default_scope)
+    save_model(folder / "model.safetensors", MODELS.build(ConfigDict(config["model"])).state_dict(), config)
+    return folder
 
 
 class LapHook(Hook):

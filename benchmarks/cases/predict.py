@@ -18,21 +18,14 @@ FRAMES = 32
 
 
 def prepare(folder: Path, lap: Lap) -> dict[str, Any]:
-    from cases.common import ON_CPU, frames
-    from mmengine.config import ConfigDict
-    from mmengine.registry import MODELS, init_default_scope
+    from cases.common import ON_CPU, frames, write_untrained
 
     from mmpolyp.cli import main
-    from mmpolyp.engine.model_file import save_model
-    from mmpolyp.engine.recipes import load_recipe
-    from mmpolyp.seg.plain import inference_config
 
     (folder / "few").mkdir()
     for path in frames(folder)[:FRAMES]:
         shutil.copy(path, folder / "few")
-    config = inference_config(load_recipe("scribblepolyp"))
-    init_default_scope("mmseg")
-    save_model(folder / "model.safetensors", MODELS.build(ConfigDict(config["model"])).state_dict(), config)
+    write_untrained("scribblepolyp", folder)
     if ON_CPU:
         assert main(["export", "--model", str(folder), "--out", str(folder / "model.onnx")]) == 0
     (folder / "fastest").write_text("model.onnx" if ON_CPU else "model.safetensors")

@@ -4,22 +4,18 @@ mmengine retries a refused pickle without restriction, and `Runner.resume` execu
 the checkpoint. A path passed through `restricted` goes to the loader here, which does neither.
 """
 
-import os
 import pickle
 import re
 import zipfile
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from unittest import mock
 
-import numpy as np
 import safetensors.torch
-import torch
-from mmengine.logging import HistoryBuffer
 from mmengine.runner import CheckpointLoader
 
 from mmpolyp.data.files import natural_order
+from mmpolyp.engine.unpickling import load_restricted
 from mmpolyp.errors import UserError
 
 _SCHEME = "restricted:"
@@ -39,8 +35,7 @@ def read_checkpoint(source: str | Path) -> dict[str, Any]:
     """A `.pth` or `.safetensors` file, a URL or an mmengine zoo name, on the CPU."""
     source = str(source).removeprefix(_SCHEME)
     try:
-        with torch.serialization.safe_globals(_harmless_globals()):
-            checkpoint = _download(source) if "://" in source else _read_file(Path(source).expanduser())
+        checkpoint = _download(source) if "://" in source else _read_file(Path(source).expanduser())
     except pickle.UnpicklingError:
         raise UserError(
             f"{source} was refused: it is no checkpoint of plain tensors and numbers, and loading it could run code."
@@ -61,36 +56,12 @@ def _read_file(path: Path) -> Any:
     if path.suffix == ".safetensors":
         return safetensors.torch.load(path.read_bytes())
     with path.open("rb") as file:
-        return torch.load(file, map_location="cpu", weights_only=True)
+        return load_restricted(file)
 
 
 def _download(source: str) -> Any:
-    with mock.patch.dict(os.environ, TORCH_FORCE_WEIGHTS_ONLY_LOAD="1"):
+    with mock.patch("torch.load", lambda path, *_, **__: _read_file(Path(path))):
         return CheckpointLoader.load_checkpoint(source, map_location="cpu")
-
-
-def _harmless_globals() -> list[Any]:
-    """What an ordinary mmengine checkpoint holds beside tensors, under numpy 1's names and numpy 2's."""
-    builders = {"_reconstruct": np.empty(0).__reduce__()[0], "scalar": np.float64().__reduce__()[0]}
-    return [
-        *(
-            (builder, f"numpy.{core}.multiarray.{name}")
-            for name, builder in builders.items()
-            for core in ("core", "_core")
-        ),
-        *{type(np.dtype(code)) for code in "?bBhHiIlLqQefdU"},
-        np.ndarray,
-        np.dtype,
-        HistoryBuffer,
-        (_history_statistic, "builtins.getattr"),
-    ]
-
-
-def _history_statistic(owner: object, name: str) -> Callable[..., Any]:
-    """Stands in for `getattr`, by which a HistoryBuffer pickles its methods, and gives nothing else."""
-    if owner is not HistoryBuffer or name not in ("min", "max", "mean", "current"):
-        raise pickle.UnpicklingError(f"getattr of {name!r}")
-    return getattr(HistoryBuffer, name)
 
 
 def latest_checkpoint(work_dir: Path) -> Path | None:

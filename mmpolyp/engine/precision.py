@@ -15,8 +15,8 @@ from mmpolyp.registry import OPTIM_WRAPPERS
 def has_fast_bf16(device_type: str) -> bool:
     """Whether bfloat16 runs in hardware. Emulated, it is several times slower than fp32."""
     if device_type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device_type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+        return torch.cuda.get_device_capability()[0] >= 8
+    return device_type == "cpu" and torch.__version__ >= "2.6" and torch.cpu._is_avx512_bf16_supported()
 
 
 @OPTIM_WRAPPERS.register_module()

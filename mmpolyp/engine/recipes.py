@@ -3,10 +3,12 @@
 import argparse
 import difflib
 from collections.abc import Iterator, Mapping, Sequence
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from mmengine.config import Config, DictAction
+from mmengine.utils import digit_version
 
 from mmpolyp.errors import UserError
 
@@ -37,6 +39,8 @@ def load_recipe(recipe: str | Path, options: Sequence[str] = ()) -> Config:
         raise UserError(f"The recipe {recipe} cannot be loaded: {type(error).__name__}: {error}") from error
     if "model" not in cfg:
         raise UserError(f"{recipe} is no recipe: it defines no `model`.")
+    if digit_version(version("torch")) < digit_version("2.4"):  # the original OpenMMLab's cannot fuse on a CPU
+        (cfg.get("optim_wrapper") or {}).get("optimizer", {}).pop("fused", None)
     return cfg
 
 

@@ -26,20 +26,18 @@ class PolypDataPreProcessor(SegDataPreProcessor):
         batch_augments: Configs of the augmentations that training batches pass, in order.
     """
 
-    _channel_conversion: bool
-
     def __init__(self, batch_augments: Sequence[dict[str, Any]] | None = None, **kwargs: Any) -> None:
         defaults = {
             "mean": (123.675, 116.28, 103.53),
             "std": (58.395, 57.12, 57.375),
-            "bgr_to_rgb": True,
             "size_divisor": None if kwargs.get("size") else 1,
         }
+        swaps_channels = kwargs.pop("bgr_to_rgb", True) | kwargs.pop("rgb_to_bgr", False)
         super().__init__(**{**defaults, **kwargs})
         self.augments = [MMSEG_MODELS.build(dict(augment)) for augment in batch_augments or ()]
         # The stock copy and the stock channel swap, which indexes by a list, both wait for the device.
         self._non_blocking = True
-        self._swaps_channels, self._channel_conversion = self._channel_conversion, False
+        self._swaps_channels = swaps_channels
 
     def forward(self, data: dict[str, Any], training: bool = False) -> dict[str, Any]:
         if self._swaps_channels:

@@ -31,4 +31,6 @@ def start_from(cfg: Config, model: str) -> None:
         elif step["type"] == "mmpolyp.LoadFrame" and stored.config.get("crop_to_view"):
             step["crop_to_view"] = True
     cfg.init = str(stored.path)
+    if cfg.get("guide") and cfg.get("pseudo_labeller"):
+        cfg.guide = cfg.init  # it knows polyps already, so no guide need be trained
     cfg.default_hooks.initial_weights = {"type": "mmpolyp.InitialWeightsHook", "path": cfg.init}

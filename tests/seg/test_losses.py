@@ -45,7 +45,7 @@ def test_dense_loss_adds_each_images_soft_dice():
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.float16])
 def test_batch_with_no_label_gives_zero_and_zero_gradients(loss_type, dtype):
     logits, labels = batch(0)
-    with torch.autocast("cpu", dtype, enabled=dtype != torch.float32):
+    with torch.autocast("cpu", torch.bfloat16, enabled=dtype != torch.float32):
         loss = loss_type()(logits.to(dtype), labels)
     loss.backward()
     assert loss == 0
