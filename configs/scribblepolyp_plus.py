@@ -14,7 +14,7 @@ model = dict(
             dict(type="mmpolyp.ScopeJitter"),
         ]
     ),
-    decode_head=dict(loss_decode=dict(type="mmpolyp.BCEDiceLoss")),
+    decode_head=dict(type="mmpolyp.PyramidHead", cells=[4, 2, 1], loss_decode=dict(type="mmpolyp.BCEDiceLoss")),
 )
 
 _base_.train_dataloader.dataset.pipeline[0].transforms[2].size = 252
@@ -24,5 +24,4 @@ _base_.test_pipeline[1].size = 252
 
 train_dataloader = dict(batch_size=16)
 train_cfg = dict(max_iters=2000, val_interval=1000)
-optim_wrapper = dict(optimizer=dict(lr=3e-3), paramwise_cfg=dict(custom_keys=dict(backbone=dict(lr_mult=0.014))))
 default_hooks = dict(checkpoint=dict(interval=250))

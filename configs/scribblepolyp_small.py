@@ -27,5 +27,5 @@ _base_.test_pipeline[1].size = 256
 
 train_dataloader = dict(batch_size=32)
 train_cfg = dict(max_iters=6000, val_interval=3000)
-optim_wrapper = dict(optimizer=dict(lr=3e-3), paramwise_cfg=dict(custom_keys=dict(backbone=dict(lr_mult=0.3))))
+optim_wrapper = dict(paramwise_cfg=dict(custom_keys=dict(backbone=dict(lr_mult=0.3))))
 default_hooks = dict(checkpoint=dict(interval=1000))

@@ -1,7 +1,7 @@
-# What the recommended recipes share: ten blocks of DINOv2-S under a finer decoder, on frames without their borders.
+# What the recommended recipes share: ten blocks of DINOv2-S, tuned gently, on frames without their borders.
 _base_ = "../sanet_partial_bce_cpu.py"
 
-model = dict(decode_head=dict(type="mmpolyp.PyramidHead", cells=[4, 2, 1]))
+optim_wrapper = dict(optimizer=dict(lr=3e-3), paramwise_cfg=dict(custom_keys=dict(backbone=dict(lr_mult=1 / 150))))
 
 _base_.train_dataloader.dataset.pipeline[0].transforms[0].crop_to_view = True
 _base_.val_dataloader.dataset.pipeline[0].crop_to_view = True
