@@ -26,6 +26,7 @@ class TimmBackbone(BaseModule):
         model_name: A timm name. "res2net50d.in1k" is the paper's Res2Net-50 v1b 26w4s.
         out_indices: The levels to return, shallow to deep. The default is a CNN's strides 4 to 32.
         pretrained: True for the hub's weights, the path or URL of a weight file, or False for none.
+        frozen: Names of the timm model's layers that do not train. Early ones cost the most time for their size.
         **timm_arguments: Passed to `timm.create_model`.
     """
 
@@ -37,6 +38,7 @@ class TimmBackbone(BaseModule):
         out_indices: Sequence[int] = (-4, -3, -2, -1),
         pretrained: bool | str = True,
         init_cfg: dict[str, Any] | None = None,
+        frozen: Sequence[str] = (),
         **timm_arguments: Any,
     ) -> None:
         super().__init__()
@@ -55,6 +57,13 @@ class TimmBackbone(BaseModule):
             self.model = self._listing_features(self.model)
         self.model.to(memory_format=torch.channels_last)
         self._attentions = [module for module in self.model.modules() if getattr(module, "fused_attn", False)]
+        self._frozen = [self.model.get_submodule(name).requires_grad_(False).eval() for name in frozen]
+
+    def train(self, mode: bool = True) -> "TimmBackbone":
+        super().train(mode)
+        for layer in self._frozen:
+            layer.eval()
+        return self
 
     def _listing_features(self, whole: nn.Module) -> nn.Module:
         return FeatureListNet(whole, out_indices=self.out_indices, flatten_sequential=True)

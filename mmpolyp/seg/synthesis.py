@@ -24,15 +24,17 @@ class CopyPaste:
     shrink: float = 3.0
 
     def __call__(self, images: Tensor, labels: Tensor, rng: np.random.Generator) -> Batch:
-        count = len(images)
-        polyps = (labels == 1)[:, None].to(images) * per_frame(rng.random(count) < self.prob, images)
-        matrices = random_matrices(rng, images, shift=0.2) * per_frame(self.shrink ** rng.random(count), images)[:, 0]
-        layers = torch.cat([images, polyps, blur(polyps, np.full(count, 0.015))], dim=1)
-        pasted, polyps, soft = sample_affine(layers, matrices).roll(1, 0).split([3, 1, 1], dim=1)
+        if not (count := len(rows := _rows(rng.random(len(images)) < self.prob, images))):
+            return images, labels
+        donors, polyps = images[rows - 1], (labels[rows - 1] == 1)[:, None].to(images)
+        matrices = random_matrices(rng, donors, shift=0.2) * per_frame(self.shrink ** rng.random(count), images)[:, 0]
+        layers = torch.cat([donors, polyps, blur(polyps, np.full(count, 0.015))], dim=1)
+        pasted, polyps, soft = sample_affine(layers, matrices).split([3, 1, 1], dim=1)
         # The seam lies in the mucosa around the polyp, so that its outline is its own.
-        is_lit = images.amax(dim=1, keepdim=True) > 0.1
-        opacity = (2 * soft).clamp(max=1) * is_lit
-        return torch.lerp(images, pasted, opacity), torch.where(((polyps > 0.5) & is_lit)[:, 0], 1, labels)
+        is_lit = images[rows].amax(dim=1, keepdim=True) > 0.1
+        scenes = torch.lerp(images[rows], pasted, (2 * soft).clamp(max=1) * is_lit)
+        marked = torch.where(((polyps > 0.5) & is_lit)[:, 0], 1, labels[rows])
+        return images.index_copy(0, rows, scenes), labels.index_copy(0, rows, marked)
 
 
 @MODELS.register_module()
@@ -51,15 +53,21 @@ class PolypFreeViews:
     blank: float = 0.02
 
     def __call__(self, images: Tensor, labels: Tensor, rng: np.random.Generator) -> Batch:
-        count = len(images)
-        kinds = np.searchsorted(np.cumsum([self.crops, self.blurred, self.blank]), rng.random(count))
-        is_crop, is_blurred, is_blank = per_frame(kinds == np.arange(3)[:, None], images) > 0
-        windows, is_clear = _clearest_windows(labels, rng)
-        is_crop = is_crop & is_clear.view(-1, 1, 1, 1)
-        views = torch.where(is_crop, sample_affine(images, windows), images)
-        views = torch.where(is_blurred, blur(images, 0.02 * 5 ** rng.random(count)), views)
-        views = torch.where(is_blank, _blanks(images, rng), views)
-        return views, torch.where((is_crop | is_blurred | is_blank)[:, 0], 0, labels)
+        kinds = np.searchsorted(np.cumsum([self.crops, self.blurred, self.blank]), rng.random(len(images)))
+        crops, blurred, blank = (_rows(kinds == kind, images) for kind in range(3))
+        views, kept = images.clone(), labels.index_fill(0, torch.cat([blurred, blank]), 0)
+        if len(crops):
+            windows, is_clear = _clearest_windows(labels[crops], rng)
+            views[crops] = torch.where(is_clear.view(-1, 1, 1, 1), sample_affine(images[crops], windows), images[crops])
+            kept[crops] = torch.where(is_clear.view(-1, 1, 1), 0, labels[crops])
+        views[blurred] = blur(images[blurred], 0.02 * 5 ** rng.random(len(blurred)))
+        views[blank] = _blanks(images[blank], rng)
+        return views, kept
+
+
+def _rows(is_chosen: np.ndarray, images: Tensor) -> Tensor:
+    """Chosen on the host, so that the other frames cost nothing and the device is not waited for."""
+    return torch.as_tensor(np.flatnonzero(is_chosen)).to(images.device, non_blocking=True)
 
 
 def _clearest_windows(labels: Tensor, rng: np.random.Generator) -> tuple[Tensor, Tensor]:

@@ -77,6 +77,12 @@ def test_a_guide_is_trained_first_and_its_mask_reaches_the_labeller(train, phant
 
 
 def test_the_small_recipe_learns_a_finished_models_masks(train, trained, phantoms, tmp_path):
-    train(*steps(2), "model.backbone.pretrained=False", f"guide={trained}", recipe="scribblepolyp_small")
-    assert len(list((tmp_path / "run/pseudo_labels").iterdir())) == 8
+    train(
+        *steps(2),
+        "model.backbone.pretrained=False",
+        f"guide={trained}",
+        "pseudo_labeller=None",
+        recipe="scribblepolyp_small",
+    )
+    assert len(list((tmp_path / "run/pseudo_labels").iterdir())) == 9
     assert not (tmp_path / "run/guide").exists() and mmpolyp.load(tmp_path / "run").crops_to_view
