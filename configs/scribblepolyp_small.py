@@ -1,7 +1,8 @@
-# The bundled model: a small network on the labels of scribblepolyp_plus, which also learns to be quiet with no polyp.
+# The bundled model: scribblepolyp_plus distilled into a small network, which also learns to be quiet with no polyp.
 _base_ = "scribblepolyp_plus.py"
 
-pseudo_labeller = dict(size=512)
+guide = "scribblepolyp_plus"
+pseudo_labeller = None
 
 model = dict(
     data_preprocessor=dict(
@@ -14,13 +15,7 @@ model = dict(
             dict(type="mmpolyp.ScopeJitter"),
         ]
     ),
-    backbone=dict(
-        _delete_=True,
-        type="mmpolyp.TimmBackbone",
-        model_name="efficientnet_b0.ra_in1k",
-        pretrained=True,
-        frozen=["conv_stem", "bn1", "blocks.0", "blocks.1"],
-    ),
+    backbone=dict(_delete_=True, type="mmpolyp.TimmBackbone", model_name="efficientnet_b0.ra_in1k", pretrained=True),
     decode_head=dict(in_channels=[24, 40, 112, 320], in_index=[0, 1, 2, 3], cells=None, channels=48),
 )
 
@@ -29,5 +24,6 @@ _base_.val_dataloader.dataset.pipeline[1].size = 256
 _base_.test_dataloader.dataset.pipeline[1].size = 256
 _base_.test_pipeline[1].size = 256
 
-train_cfg = dict(max_iters=2800, val_interval=700)
+train_dataloader = dict(batch_size=32)
+train_cfg = dict(max_iters=4000, val_interval=2000)
 optim_wrapper = dict(paramwise_cfg=dict(custom_keys=dict(backbone=dict(lr_mult=0.4))))

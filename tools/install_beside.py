@@ -1,4 +1,7 @@
-"""Install mmpolyp beside the original mmcv, mmsegmentation and mmpretrain. No installed package changes."""
+"""Install mmpolyp beside the original mmcv, mmsegmentation and mmpretrain, on Python 3.10 or later.
+
+No installed package changes.
+"""
 
 import re
 import subprocess
@@ -12,7 +15,8 @@ _BROUGHT_BY_THE_LAB = re.compile(r"onedl-|opencv|torch")
 
 if __name__ == "__main__":
     installed = {each.name.lower(): each.version for each in distributions() if each.name != "mmpolyp"}
-    subprocess.run([*PIP, "--no-deps", "--force-reinstall", Path(__file__).resolve().parents[1]], check=True)
+    checkout = Path(__file__).resolve().parents[1]
+    subprocess.run([*PIP, "--no-deps", "--force-reinstall", "--ignore-requires-python", checkout], check=True)
     needs = [need for need in requires("mmpolyp") or () if "extra ==" not in need]
     with tempfile.TemporaryDirectory() as temporary:
         pins = Path(temporary, "constraints.txt")
