@@ -2,7 +2,7 @@
 _base_ = "scribblepolyp_small.py"
 
 guide = "polyp_small"
-pseudo_labeller = dict(size=1024)
+pseudo_labeller = dict(size=768)
 
 train_dataloader = dict(batch_size=8)
 train_cfg = dict(max_iters=200, val_interval=100)

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from typing import Any
 
 import timm
@@ -26,7 +27,8 @@ class TimmBackbone(BaseModule):
         model_name: A timm name. "res2net50d.in1k" is the paper's Res2Net-50 v1b 26w4s.
         out_indices: The levels to return, shallow to deep. The default is a CNN's strides 4 to 32.
         pretrained: True for the hub's weights, the path or URL of a weight file, or False for none.
-        frozen: Names of the timm model's layers that do not train. Early ones cost the most time for their size.
+        frozen: Names, or patterns with *, of the timm model's layers that do not train. Early layers cost the most
+            time for their size, and on a CPU so do depthwise ones.
         **timm_arguments: Passed to `timm.create_model`.
     """
 
@@ -57,7 +59,12 @@ class TimmBackbone(BaseModule):
             self.model = self._listing_features(self.model)
         self.model.to(memory_format=torch.channels_last)
         self._attentions = [module for module in self.model.modules() if getattr(module, "fused_attn", False)]
-        self._frozen = [self.model.get_submodule(name).requires_grad_(False).eval() for name in frozen]
+        self._frozen = [layer.requires_grad_(False).eval() for pattern in frozen for layer in self._layers(pattern)]
+
+    def _layers(self, pattern: str) -> list[nn.Module]:
+        if not (layers := [layer for name, layer in self.model.named_modules() if fnmatchcase(name, pattern)]):
+            raise UserError(f"{self.model_name} has no layer {pattern!r} to freeze.")
+        return layers
 
     def train(self, mode: bool = True) -> "TimmBackbone":
         super().train(mode)

@@ -5,6 +5,7 @@ import logging
 import os
 import sys
 import uuid
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
@@ -68,6 +69,7 @@ def build_runner(
         loader.setdefault("persistent_workers", bool(loader.get("num_workers")))  # else each epoch empties the caches
     if checkpoint:
         cfg.model = without_weight_sources(cfg.model)
+    warnings.filterwarnings("ignore", "Multi-processing start method")  # the runner replaces Python's own default
     with recipe_errors(), redirect_stdout(sys.stderr if verbose else io.StringIO()):
         runner = Runner.from_cfg(cfg)
     if not verbose:

@@ -94,8 +94,7 @@ class Run:
 
 
 def in_own_process(run: Run, sets: tuple[str, ...]) -> dict[str, Any]:
-    spawning = multiprocessing.get_context("spawn")  # its data loaders then start as mmengine prefers
-    with ProcessPoolExecutor(1, spawning, multiprocessing.set_start_method, (None, True)) as process:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
         return process.submit(run.figures, sets).result()
 
 

@@ -38,7 +38,10 @@ def test_failed_download_says_how_to_give_a_file(monkeypatch):
 
 
 def test_frozen_layers_keep_their_weights_and_statistics():
-    backbone = TimmBackbone("resnet10t", pretrained=False, frozen=["conv1", "bn1"]).train()
+    backbone = TimmBackbone("resnet10t", pretrained=False, frozen=["conv1", "bn1", "layer*.conv2"]).train()
     backbone(torch.rand(2, 3, 32, 32))[-1].sum().backward()
     assert backbone.model.bn1.weight.grad is None and not backbone.model.bn1.running_mean.any()
     assert backbone.model.layer1[0].bn1.weight.grad is not None and backbone.model.layer1[0].bn1.running_mean.any()
+    assert backbone.model.layer3[0].conv2.weight.grad is None
+    with pytest.raises(UserError, match="no layer 'stem'"):
+        TimmBackbone("resnet10t", pretrained=False, frozen=["stem"])
