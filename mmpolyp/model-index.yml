@@ -1,1 +1,2 @@
-Import: []
+Import:
+- models/polyp_small.yml
