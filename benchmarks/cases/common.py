@@ -62,7 +62,7 @@ def write_untrained(recipe: str, folder: Path) -> Path:
     if is_classification(cfg):
         from mmpolyp.cls import stages
 
-        config = stages.inference_config(cfg, "student", ["adenoma", "hyperplastic"])
+        config = stages.inference_config(cfg, "student", ["adenomas", "hyperplastic_lesions"])
     else:
         from mmpolyp.seg import plain
 
