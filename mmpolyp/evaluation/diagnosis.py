@@ -39,7 +39,8 @@ class Predictions:
         _, first, members = np.unique([each.name for each in self.lesions], return_index=True, return_inverse=True)
         sums = np.zeros((len(first), len(self.classes)))
         np.add.at(sums, members, self.probabilities)
-        return Predictions(self.classes, [self.lesions[row] for row in first], sums / np.bincount(members)[:, None])
+        lesions = [self.lesions[row] for row in first.tolist()]
+        return Predictions(self.classes, lesions, sums / np.bincount(members)[:, None])
 
 
 def score_predictions(predictions: Predictions, positive: str | None) -> Scores:
