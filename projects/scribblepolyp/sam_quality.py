@@ -22,7 +22,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds images and masks")
     parser.add_argument("--model", default="facebook/sam2.1-hiera-base-plus")
-    parser.add_argument("--size", type=int, default=1024, help="the side at which SAM sees a frame")
+    parser.add_argument("--size", type=int, default=768, help="the side at which SAM sees a frame")
     parser.add_argument("--guide", type=Path, help="a model.safetensors that was trained on strokes")
     parser.add_argument("--every", type=int, default=1, help="take each Nth frame")
     parser.add_argument("--style", choices=DEFAULT_LENGTHS, default="arc")
