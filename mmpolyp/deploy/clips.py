@@ -18,6 +18,8 @@ from mmpolyp.errors import UserError
 
 _ANALYSED_SIDE = 768
 _SECONDS_BETWEEN_CROPS = 0.2
+_SURENESS = 0.3
+"""Of the way from the mask's threshold to 1. Specks that barely pass the threshold stay below it, and polyps do not."""
 
 
 @dataclass
@@ -122,9 +124,11 @@ class Clip:
     def _linked(self, analysed: Iterable[SeenFrame]) -> Iterator[SeenFrame]:
         """Each frame waits until its tracks are confirmed or dropped."""
         waiting = deque[SeenFrame]()
+        least = _SURENESS + (1 - _SURENESS) * self.finder.segmenter.threshold
         for seen in analysed:
-            tracks = self._tracker.link(seen.frame.index, [each.polyp.box for each in seen.sightings], seen.scene)
-            for sighting, track in zip(seen.sightings, tracks, strict=True):
+            sure = [each for each in seen.sightings if each.polyp.probability >= least]
+            tracks = self._tracker.link(seen.frame.index, [each.polyp.box for each in sure], seen.scene)
+            for sighting, track in zip(sure, tracks, strict=True):
                 sighting.track = track
             waiting.append(seen)
             if len(waiting) >= self._tracker.delay:

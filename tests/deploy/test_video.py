@@ -129,3 +129,10 @@ def test_the_command_and_python_take_a_folder_of_videos_and_images(cli, trained,
     assert len(lines(tmp_path / "out/results.jsonl")) == 6
     with av.open(tmp_path / "out/overlays/ü/a.mp4") as overlay:
         assert overlay.streams.video[0].frames == 5
+
+
+@pytest.mark.parametrize(("probability", "track"), [(0.55, None), (0.7, 1)])
+def test_a_region_that_barely_passes_the_threshold_is_not_tracked(tmp_path, monkeypatch, probability, track):
+    monkeypatch.setattr(FindsWhite, "probability", lambda _, rgb: (rgb.min(axis=2) > 200) * probability)
+    _, results = analyse(write_video(tmp_path / "a.mp4", [marked(index) for index in range(12)]), tmp_path / "out")
+    assert [polyp["track"] for line in results for polyp in line["polyps"]] == [track] * 12
