@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import os
 import random
 import re
 import sys
@@ -149,6 +150,7 @@ def attempt(target, seed):
 
 
 if __name__ == "__main__":
+    os.chdir((scratch := tempfile.TemporaryDirectory()).name)  # `check` leaves its sheet in the current folder
     end, seen, seed = time.monotonic() + float(sys.argv[1]), set(), 0
     while time.monotonic() < end:
         for target in TARGETS:
