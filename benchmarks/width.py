@@ -64,7 +64,7 @@ def entries(data: Path, model: Path, onnx: Path) -> dict[str, list[object]]:
         "`predict`, safetensors": [*MMPOLYP, "predict", data / "images", "--model", model, "--out", out / "c"],
         "`predict`, ONNX": [*MMPOLYP, "predict", data / "images", "--model", onnx, "--out", out / "d"],
         "`mmpolyp.load`, ONNX": ["-c", PYTHON, onnx, data / "images"],
-        "`test`, ONNX": [*MMPOLYP, "test", "--model", onnx, "--data", data],
+        "`test`, ONNX": [*MMPOLYP, "test", "--model", onnx, "--data", data, "--out", out / "f"],
         "`suggest`, ONNX": [*MMPOLYP, "suggest", data / "images", "--model", onnx, "--out", out / "e"],
         "`score`": [*MMPOLYP, "score", out / "d", data / "masks"],
     }
