@@ -2,7 +2,7 @@
 _base_ = "_base_/plus.py"
 
 guide = "scribblepolyp_plus_cpu"
-pseudo_labeller = dict(type="mmpolyp.SamLabeller")
+pseudo_labeller = dict(type="mmpolyp.SamLabeller", size=512)
 
 model = dict(
     data_preprocessor=dict(
@@ -22,6 +22,5 @@ _base_.val_dataloader.dataset.pipeline[1].size = 252
 _base_.test_dataloader.dataset.pipeline[1].size = 252
 _base_.test_pipeline[1].size = 252
 
-train_dataloader = dict(batch_size=16)
-train_cfg = dict(max_iters=2000, val_interval=1000)
+train_cfg = dict(max_iters=1000, val_interval=1000)
 default_hooks = dict(checkpoint=dict(interval=250))
