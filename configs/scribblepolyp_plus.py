@@ -2,7 +2,7 @@
 _base_ = "_base_/plus.py"
 
 guide = "scribblepolyp_plus_cpu"
-pseudo_labeller = dict(type="mmpolyp.SamLabeller", size=512)
+pseudo_labeller = dict(type="mmpolyp.SamLabeller")
 
 model = dict(
     data_preprocessor=dict(

@@ -1,6 +1,8 @@
 # The bundled model: a small network on the labels of scribblepolyp_plus, which also learns to be quiet with no polyp.
 _base_ = "scribblepolyp_plus.py"
 
+pseudo_labeller = dict(size=512)
+
 model = dict(
     data_preprocessor=dict(
         batch_augments=[

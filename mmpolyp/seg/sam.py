@@ -31,11 +31,11 @@ class SamLabeller:
     Args:
         model_name: A hub name, or a folder with such a model's `config.json` and `model.safetensors`.
         reach: A candidate loses by its share beyond this many stroke lengths from the stroke.
-        size: The side at which SAM sees a frame, a multiple of 128. It was trained at 1024, which takes twice as long.
+        size: The side at which SAM sees a frame, a multiple of 128. Its own 1024 is finer, and five times as slow.
     """
 
     def __init__(
-        self, model_name: str = "facebook/sam2.1-hiera-base-plus", reach: float = 0.7, size: int = 768
+        self, model_name: str = "facebook/sam2.1-hiera-base-plus", reach: float = 0.7, size: int = 512
     ) -> None:
         if not find_spec("transformers"):
             raise UserError("SAM needs the extra `sam`: pip install transformers")

@@ -21,15 +21,16 @@ from mmpolyp.workflows.pseudo_labels import guided
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds images and masks")
-    parser.add_argument("--model", default="facebook/sam2.1-hiera-base-plus")
-    parser.add_argument("--size", type=int, default=768, help="the side at which SAM sees a frame")
+    parser.add_argument("--model", dest="model_name", help="the default is SamLabeller's, as for --size")
+    parser.add_argument("--size", type=int, help="the side at which SAM sees a frame")
     parser.add_argument("--guide", type=Path, help="a model.safetensors that was trained on strokes")
     parser.add_argument("--every", type=int, default=1, help="take each Nth frame")
     parser.add_argument("--style", choices=DEFAULT_LENGTHS, default="arc")
     parser.add_argument("--length", type=float, help="as for `mmpolyp scribble`")
     args = parser.parse_args()
 
-    labeller, counts, start = SamLabeller(args.model, size=args.size), [], time.monotonic()
+    settings = {key: value for key in ("model_name", "size") if (value := getattr(args, key))}
+    labeller, counts, start = SamLabeller(**settings), [], time.monotonic()
     labeller = guided(labeller, args.guide) if args.guide else labeller
     for number, frame in enumerate(list_frames(args.data).frames[:: args.every]):
         rgb, mask, rng = read_image(frame.image), read_mask(frame.mask), np.random.default_rng(number)
