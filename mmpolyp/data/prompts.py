@@ -1,5 +1,6 @@
 """From strokes to prompts, and from a promptable model's candidate masks to one."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +11,8 @@ from mmpolyp.data.labels import POLYP
 
 _SMOOTHING = 1 / 170
 """The deviation of the blur on an outline, as a share of the frame's side."""
+_USUAL_SPAN = 0.57
+"""The median length of the strokes that the prompts suit, as a share of the guide's blob around each."""
 
 
 def spread_points(points: np.ndarray, count: int) -> np.ndarray:
@@ -40,10 +43,14 @@ class Stroke:
         return np.argwhere(self.pixels)[:, ::-1]
 
     @cached_property
+    def length(self) -> float:
+        """The diameter of the smallest circle around it."""
+        return max(2 * cv2.minEnclosingCircle(self.points.astype(np.float32))[1], 1)
+
+    @cached_property
     def distances(self) -> np.ndarray:
         """Of each pixel from the stroke, in lengths of the stroke."""
-        length = 2 * cv2.minEnclosingCircle(self.points.astype(np.float32))[1]
-        return cv2.distanceTransform((~self.pixels).astype(np.uint8), cv2.DIST_L2, 3) / max(length, 1)
+        return cv2.distanceTransform((~self.pixels).astype(np.uint8), cv2.DIST_L2, 3) / self.length
 
     def fit(self, candidates: np.ndarray, reach: float) -> np.ndarray:
         """For each mask, the share of the stroke that it covers plus its own share within `reach` lengths of it."""
@@ -66,6 +73,19 @@ class Stroke:
 def polyp_strokes(labels: np.ndarray) -> list[Stroke]:
     count, pieces = cv2.connectedComponents((labels == POLYP).astype(np.uint8))
     return [Stroke(pieces == number) for number in range(1, count)]
+
+
+def stretch_to_usual(examples: Iterable[tuple[np.ndarray, np.ndarray]]) -> float:
+    """How many times longer a set's polyp strokes would usually be, from pairs of labels and a guide's mask.
+
+    It is 1 or more, in quarters, so that a few new frames rarely change it.
+    """
+    spans = [
+        stroke.length / Stroke(stroke.region_in(mask)).length
+        for labels, mask in examples
+        for stroke in polyp_strokes(labels)
+    ]
+    return max(round(4 * _USUAL_SPAN / float(np.median(spans))) / 4, 1.0) if spans else 1.0
 
 
 def dice_with(candidates: np.ndarray, mask: np.ndarray) -> np.ndarray:

@@ -26,7 +26,8 @@ _CANDIDATES = 3
 class SamLabeller:
     """Each polyp stroke gets the majority of five masks, from points on the strokes and from boxes.
 
-    Each is the candidate that best fits the strokes, and the guide's blob if the recipe has a `guide`.
+    Each is the candidate that best fits the strokes, and the guide's blob if the recipe has a `guide`. A guide also
+    sets `stretch`: the boxes and the reach are those of strokes so many times as long.
 
     Args:
         model_name: A hub name, or a folder with such a model's `config.json` and `model.safetensors`.
@@ -42,6 +43,7 @@ class SamLabeller:
         self.model_name = model_name
         self.reach = reach
         self.size = size
+        self.stretch = 1.0
         self.device = get_device()
 
     @cached_property
@@ -75,8 +77,10 @@ class SamLabeller:
         embeddings, background = self._embed(rgb), Stroke(labels == BACKGROUND)
         for stroke in strokes:
             blob = None if guide is None else stroke.region_in(guide)
-            candidates, scores = self._candidates(embeddings, _prompts(stroke, background, blob), labels.shape)
-            scores += stroke.fit(candidates, self.reach) + (0 if blob is None else dice_with(candidates, blob))
+            prompts = _prompts(stroke, background, blob, self.stretch)
+            candidates, scores = self._candidates(embeddings, prompts, labels.shape)
+            likeness = 0 if blob is None else dice_with(candidates, blob)
+            scores += stroke.fit(candidates, self.reach * self.stretch) + likeness
             scores -= candidates[:, background.pixels].sum(axis=1) / max(len(background.points), 1)
             best = scores.reshape(-1, _CANDIDATES).argmax(axis=1)
             mask |= stroke.consensus(candidates[best + _CANDIDATES * np.arange(len(best))])
@@ -99,13 +103,13 @@ class SamLabeller:
         return masks.cpu().numpy(), output.iou_scores.flatten().cpu().numpy()
 
 
-def _prompts(stroke: Stroke, background: Stroke, blob: np.ndarray | None) -> np.ndarray:
+def _prompts(stroke: Stroke, background: Stroke, blob: np.ndarray | None, stretch: float) -> np.ndarray:
     """(prompts, 6 points, x y and kind). SAM takes a box as two points of their own kinds."""
     inside = np.column_stack([spread_points(stroke.points, 6), np.full(6, _INSIDE)])
     against = inside.copy()
     if len(background.points):
         against[4:] = np.column_stack([spread_points(background.points, 2), np.full(2, _OUTSIDE)])
-    boxes = [box_around(stroke.pixels, margin) for margin in (0.2, 0.35, 0.5)]
+    boxes = [box_around(stroke.pixels, margin * stretch + (stretch - 1) / 2) for margin in (0.2, 0.35, 0.5)]
     if blob is not None:
         boxes = [boxes[1], box_around(blob), box_around(blob, 0.05)]
     return np.stack([inside, against, *(np.vstack([np.column_stack([box, _CORNERS]), inside[:4]]) for box in boxes)])

@@ -4,8 +4,10 @@ import copy
 import hashlib
 import io
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from mmengine.config import Config
@@ -14,9 +16,10 @@ from mmengine.registry import MODELS
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
-from mmpolyp.console import progress
+from mmpolyp.console import notify, progress
 from mmpolyp.data.images import read_image
 from mmpolyp.data.labels import POLYP, UNLABELLED
+from mmpolyp.data.prompts import stretch_to_usual
 from mmpolyp.data.sets import LabelledSet, labels_of
 from mmpolyp.deploy.loading import StoredModel
 from mmpolyp.deploy.segmenter import Segmenter
@@ -27,6 +30,8 @@ from mmpolyp.storage import write_whole
 
 Labeller = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """From a frame's RGB and its labels of 0, 1 and 255 to a bool mask."""
+
+_MEASURED_FRAMES = 64
 
 
 def write_pseudo_labels(labeller: Labeller, identity: bytes, data: LabelledSet, folder: Path) -> None:
@@ -72,9 +77,30 @@ def run_labeller(cfg: Config, data: LabelledSet, folder: Path, guide: Path | Non
         labeller = settings and MODELS.build(settings)
     identity = json.dumps(settings, sort_keys=True).encode()
     if guide:
+        if (stretch := suit_to_strokes(labeller, guide, _shuffled(data))) > 1:
+            notify(f"The polyp strokes are short, so the labeller takes them as {stretch:g} times as long.")
+            identity += str(stretch).encode()
         labeller, identity = guided(labeller, guide), identity + guide.read_bytes()
     write_pseudo_labels(labeller, identity, data, folder)
     return on_pseudo_labels(cfg, folder)
+
+
+def _shuffled(data: LabelledSet) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    for number in np.random.default_rng(0).permutation(len(data.frames)):
+        rgb = read_image(data.frames[number].image)
+        yield rgb, labels_of(data.frames[number], data.kind, data.encoding, rgb.shape[:2])
+
+
+def suit_to_strokes(labeller: Any, guide: Path, examples: Iterable[tuple[np.ndarray, np.ndarray]]) -> float:
+    """If the labeller has a `stretch`, measure it on the first `examples`, of RGB and labels, with polyp strokes."""
+    if not hasattr(labeller, "stretch"):
+        return 1.0
+    scribbled = ((rgb, labels) for rgb, labels in examples if POLYP in labels and UNLABELLED in labels)
+    mask_of = guided(None, guide)
+    labeller.stretch = stretch_to_usual(
+        (labels, mask_of(rgb, labels)) for rgb, labels in islice(scribbled, _MEASURED_FRAMES)
+    )
+    return labeller.stretch
 
 
 def guided(labeller: Callable[..., np.ndarray] | None, guide: Path) -> Labeller:

@@ -15,7 +15,7 @@ from mmpolyp.data.strokes import DEFAULT_LENGTHS, scribble_of
 from mmpolyp.evaluation.counts import count_frame
 from mmpolyp.evaluation.scores import compute_scores, format_scores
 from mmpolyp.seg import SamLabeller
-from mmpolyp.workflows.pseudo_labels import guided
+from mmpolyp.workflows.pseudo_labels import guided, suit_to_strokes
 
 
 def main() -> None:
@@ -27,16 +27,26 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=1, help="take each Nth frame")
     parser.add_argument("--style", choices=DEFAULT_LENGTHS, default="arc")
     parser.add_argument("--length", type=float, help="as for `mmpolyp scribble`")
+    parser.add_argument("--no-stretch", action="store_true", help="take short strokes as they are")
     args = parser.parse_args()
 
     settings = {key: value for key in ("model_name", "size") if (value := getattr(args, key))}
-    labeller, counts, start = SamLabeller(**settings), [], time.monotonic()
-    labeller = guided(labeller, args.guide) if args.guide else labeller
-    for number, frame in enumerate(list_frames(args.data).frames[:: args.every]):
-        rgb, mask, rng = read_image(frame.image), read_mask(frame.mask), np.random.default_rng(number)
-        length = args.length or DEFAULT_LENGTHS[args.style]
-        strokes = scribble_of(mask, args.style, length, stroke_width(mask.shape), rng, lit_area(rgb))
-        counts.append(count_frame(frame.name, None, labeller(rgb, strokes) * np.uint8(255), mask))
+    frames, length = list_frames(args.data).frames[:: args.every], args.length or DEFAULT_LENGTHS[args.style]
+    examples, masks = [], [read_mask(frame.mask) for frame in frames]
+    for number, (frame, mask) in enumerate(zip(frames, masks, strict=True)):
+        rgb, rng = read_image(frame.image), np.random.default_rng(number)
+        examples.append((rgb, scribble_of(mask, args.style, length, stroke_width(mask.shape), rng, lit_area(rgb))))
+
+    labeller = SamLabeller(**settings)
+    if args.guide:
+        if not args.no_stretch:
+            print(f"Strokes are taken as {suit_to_strokes(labeller, args.guide, examples):g} times as long")
+        labeller = guided(labeller, args.guide)
+    start = time.monotonic()
+    counts = [
+        count_frame(frame.name, None, labeller(*example) * np.uint8(255), mask)
+        for frame, example, mask in zip(frames, examples, masks, strict=True)
+    ]
     print(f"{format_scores(compute_scores(counts))}\n{(time.monotonic() - start) / len(counts):.1f} s a frame")
 
 
