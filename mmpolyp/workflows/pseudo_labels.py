@@ -4,7 +4,7 @@ import copy
 import hashlib
 import io
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from mmpolyp.console import notify, progress
+from mmpolyp.data.frames import Frame
 from mmpolyp.data.images import read_image
 from mmpolyp.data.labels import POLYP, UNLABELLED
 from mmpolyp.data.prompts import stretch_to_usual
@@ -30,6 +31,8 @@ from mmpolyp.storage import write_whole
 
 Labeller = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """From a frame's RGB and its labels of 0, 1 and 255 to a bool mask."""
+Guide = Callable[[np.ndarray], np.ndarray]
+"""From a frame's RGB alone to a bool mask."""
 
 _MEASURED_FRAMES = 64
 
@@ -39,8 +42,7 @@ def write_pseudo_labels(labeller: Labeller, identity: bytes, data: LabelledSet, 
     rank, processes = get_dist_info()
     frames, maker = data.frames[rank::processes], hashlib.sha256(identity).digest()
     for frame in progress("Pseudo-labelling", len(frames), frames):
-        rgb, path = read_image(frame.image), folder / f"{frame.name}.png"
-        strokes = labels_of(frame, data.kind, data.encoding, rgb.shape[:2])
+        (rgb, strokes), path = _read(frame, data), folder / f"{frame.name}.png"
         digest = hashlib.sha256(maker + rgb.tobytes() + strokes.tobytes()).hexdigest()
         if not path.is_file() or _digest_of(path) != digest:
             mask = strokes == POLYP
@@ -48,6 +50,11 @@ def write_pseudo_labels(labeller: Labeller, identity: bytes, data: LabelledSet, 
                 mask |= unlabelled & labeller(rgb, strokes)
             _save(path, mask, digest)
     barrier()
+
+
+def _read(frame: Frame, data: LabelledSet) -> tuple[np.ndarray, np.ndarray]:
+    rgb = read_image(frame.image)
+    return rgb, labels_of(frame, data.kind, data.encoding, rgb.shape[:2])
 
 
 def _digest_of(path: Path) -> str:
@@ -77,36 +84,32 @@ def run_labeller(cfg: Config, data: LabelledSet, folder: Path, guide: Path | Non
         labeller = settings and MODELS.build(settings)
     identity = json.dumps(settings, sort_keys=True).encode()
     if guide:
-        if (stretch := suit_to_strokes(labeller, guide, _shuffled(data))) > 1:
+        mask_of, order = load_guide(guide), np.random.default_rng(0).permutation(len(data.frames))
+        if (stretch := suit_to_strokes(labeller, mask_of, (_read(data.frames[number], data) for number in order))) > 1:
             notify(f"The polyp strokes are short, so the labeller takes them as {stretch:g} times as long.")
             identity += str(stretch).encode()
-        labeller, identity = guided(labeller, guide), identity + guide.read_bytes()
+        labeller, identity = guided(labeller, mask_of), identity + guide.read_bytes()
     write_pseudo_labels(labeller, identity, data, folder)
     return on_pseudo_labels(cfg, folder)
 
 
-def _shuffled(data: LabelledSet) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    for number in np.random.default_rng(0).permutation(len(data.frames)):
-        rgb = read_image(data.frames[number].image)
-        yield rgb, labels_of(data.frames[number], data.kind, data.encoding, rgb.shape[:2])
+def load_guide(path: Path) -> Guide:
+    stored = StoredModel.read(path)
+    if stored.config.get("task") != "segmentation":
+        raise UserError(f"The guide {path} is no segmenter.")
+    segmenter = Segmenter(stored)
+    return lambda rgb: segmenter(rgb).mask
 
 
-def suit_to_strokes(labeller: Any, guide: Path, examples: Iterable[tuple[np.ndarray, np.ndarray]]) -> float:
+def suit_to_strokes(labeller: Any, guide: Guide, examples: Iterable[tuple[np.ndarray, np.ndarray]]) -> float:
     """If the labeller has a `stretch`, measure it on the first `examples`, of RGB and labels, with polyp strokes."""
     if not hasattr(labeller, "stretch"):
         return 1.0
     scribbled = ((rgb, labels) for rgb, labels in examples if POLYP in labels and UNLABELLED in labels)
-    mask_of = guided(None, guide)
-    labeller.stretch = stretch_to_usual(
-        (labels, mask_of(rgb, labels)) for rgb, labels in islice(scribbled, _MEASURED_FRAMES)
-    )
+    labeller.stretch = stretch_to_usual((labels, guide(rgb)) for rgb, labels in islice(scribbled, _MEASURED_FRAMES))
     return labeller.stretch
 
 
-def guided(labeller: Callable[..., np.ndarray] | None, guide: Path) -> Labeller:
+def guided(labeller: Callable[..., np.ndarray] | None, guide: Guide) -> Labeller:
     """The guide's mask is the labeller's third argument. With no labeller it is the label."""
-    stored = StoredModel.read(guide)
-    if stored.config.get("task") != "segmentation":
-        raise UserError(f"The guide {guide} is no segmenter.")
-    segmenter = Segmenter(stored)
-    return lambda rgb, strokes: labeller(rgb, strokes, segmenter(rgb).mask) if labeller else segmenter(rgb).mask
+    return lambda rgb, strokes: labeller(rgb, strokes, guide(rgb)) if labeller else guide(rgb)

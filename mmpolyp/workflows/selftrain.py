@@ -12,7 +12,7 @@ from mmpolyp.engine.work_dir import holds_run, occupied, record_split, refuse_ov
 from mmpolyp.errors import UserError
 from mmpolyp.seg.plain import head_configs, plain_model
 from mmpolyp.storage import write_whole
-from mmpolyp.workflows.pseudo_labels import guided, on_pseudo_labels, write_pseudo_labels
+from mmpolyp.workflows.pseudo_labels import guided, load_guide, on_pseudo_labels, write_pseudo_labels
 from mmpolyp.workflows.sources import check_data, frame_names
 from mmpolyp.workflows.train import TrainedModel, train
 
@@ -37,9 +37,8 @@ def selftrain(cfg: Config, work_dir: Path, resume: bool = False, verbose: bool =
         else:
             notify("Stage 1 of 2: training on the scribbles")
             train(cfg, first, resume, verbose, announce_data=False)
-        write_pseudo_labels(
-            guided(None, first / FILE_NAME), (first / FILE_NAME).read_bytes(), sets["train"], pseudo_labels
-        )
+        model = first / FILE_NAME
+        write_pseudo_labels(guided(None, load_guide(model)), model.read_bytes(), sets["train"], pseudo_labels)
         notify("Stage 2 of 2: training on the pseudo-labels")
         student = train(student_recipe(cfg, pseudo_labels), second, resume, verbose, announce_data=False)
         if is_main_process():

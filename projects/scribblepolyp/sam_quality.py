@@ -15,7 +15,7 @@ from mmpolyp.data.strokes import DEFAULT_LENGTHS, scribble_of
 from mmpolyp.evaluation.counts import count_frame
 from mmpolyp.evaluation.scores import compute_scores, format_scores
 from mmpolyp.seg import SamLabeller
-from mmpolyp.workflows.pseudo_labels import guided, suit_to_strokes
+from mmpolyp.workflows.pseudo_labels import guided, load_guide, suit_to_strokes
 
 
 def main() -> None:
@@ -39,9 +39,10 @@ def main() -> None:
 
     labeller = SamLabeller(**settings)
     if args.guide:
+        guide = load_guide(args.guide)
         if not args.no_stretch:
-            print(f"Strokes are taken as {suit_to_strokes(labeller, args.guide, examples):g} times as long")
-        labeller = guided(labeller, args.guide)
+            print(f"Strokes are taken as {suit_to_strokes(labeller, guide, examples):g} times as long")
+        labeller = guided(labeller, guide)
     start = time.monotonic()
     counts = [
         count_frame(frame.name, None, labeller(*example) * np.uint8(255), mask)
