@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from study_data import less_one_in_ten
 
 from mmpolyp.data.field_of_view import lit_area
 from mmpolyp.data.geometry import stroke_width
@@ -27,6 +28,7 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=1, help="take each Nth frame")
     parser.add_argument("--style", choices=DEFAULT_LENGTHS, default="arc")
     parser.add_argument("--length", type=float, help="as for `mmpolyp scribble`")
+    parser.add_argument("--unmarked", action="store_true", help="leave out one polyp stroke in ten")
     parser.add_argument("--no-stretch", action="store_true", help="take short strokes as they are")
     args = parser.parse_args()
 
@@ -35,7 +37,8 @@ def main() -> None:
     examples, masks = [], [read_mask(frame.mask) for frame in frames]
     for number, (frame, mask) in enumerate(zip(frames, masks, strict=True)):
         rgb, rng = read_image(frame.image), np.random.default_rng(number)
-        examples.append((rgb, scribble_of(mask, args.style, length, stroke_width(mask.shape), rng, lit_area(rgb))))
+        labels = scribble_of(mask, args.style, length, stroke_width(mask.shape), rng, lit_area(rgb))
+        examples.append((rgb, less_one_in_ten(labels, rng) if args.unmarked else labels))
 
     labeller = SamLabeller(**settings)
     if args.guide:

@@ -72,5 +72,10 @@ def _unmark(scribbles: Path) -> None:
     rng = np.random.default_rng(0)
     for path in sorted(scribbles.iterdir()):
         labels = read_labels(path, "scribble", SUNSEG)
-        if dropped := [stroke.pixels for stroke in polyp_strokes(labels) if rng.random() < 0.1]:
-            write_labels(path, np.where(np.any(dropped, axis=0), np.uint8(UNLABELLED), labels), SUNSEG)
+        write_labels(path, less_one_in_ten(labels, rng), SUNSEG)
+
+
+def less_one_in_ten(labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The labels, with each polyp stroke left out at a chance of one in ten."""
+    dropped = [stroke.pixels for stroke in polyp_strokes(labels) if rng.random() < 0.1]
+    return np.where(np.any(dropped, axis=0), np.uint8(UNLABELLED), labels)
